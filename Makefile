@@ -1,0 +1,27 @@
+EXTENSION = bitmap
+MODULE_big = bitmap
+PGFILEDESC = "bitmap - compressed sets, filters and counters"
+DATA_built = bitmap--1.0.sql
+
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*/*.c)))
+REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+REGRESS_OPTS = --load-extension=bitmap --encoding=UTF8 --no-locale
+
+PG_CPPFLAGS = -Isrc
+# Only entry points are exported: the server has symbols that begin with bitmap_ and bloom_ too.
+PG_CFLAGS = -std=gnu11 -fvisibility=hidden
+EXTRA_CLEAN = build
+
+# Nothing here gains from JIT inlining, and bitcode would need the server's own clang.
+override with_llvm = no
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+override CFLAGS += -Wno-declaration-after-statement
+
+$(OBJS): $(wildcard src/*/*.h)
+
+bitmap--1.0.sql: $(sort $(wildcard install/*.sql))
+	cat $^ > $@
