@@ -21,7 +21,7 @@ include $(PGXS)
 
 override CFLAGS += -Wno-declaration-after-statement
 
-$(OBJS): $(wildcard src/*/*.h)
+$(OBJS): $(wildcard src/*.h src/*/*.h)
 
 bitmap--1.0.sql: $(sort $(wildcard install/*.sql))
 	cat $^ > $@

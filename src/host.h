@@ -1,0 +1,67 @@
+/*
+ * host.h
+ *		What the code outside src/pg needs from the program it runs in.
+ *
+ * PostgreSQL implements this in pg/host.c; the property tests and fuzzers have a host of their
+ * own.  Any function here may leave by longjmp.  The host then reclaims every allocation, so
+ * callers need no clean-up on the way out.
+ */
+#ifndef BITMAP_HOST_H
+#define BITMAP_HOST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "stored values are little-endian and are read in place"
+#endif
+
+typedef enum FaultKind
+{
+	FAULT_TEXT,      /* 22P02: malformed text */
+	FAULT_BYTES,     /* 22P03: malformed bytes */
+	FAULT_RANGE,     /* 22003: a number out of range */
+	FAULT_NULL,      /* 22004: a NULL element */
+	FAULT_PARAMETER, /* 22023: a bad parameter */
+	FAULT_LIMIT,     /* 54000: over a limit */
+	FAULT_DAMAGED    /* XX001: stored bytes that no input function would have let in */
+} FaultKind;
+
+/* An error as a value, which parsers and validators return instead of raising. */
+typedef struct Fault
+{
+	FaultKind kind;
+	char message[320];
+	char hint[200]; /* empty if there is none */
+} Fault;
+
+/*
+ * The bytes of a stored value, which may still be on disk.  A host that reads in slices embeds
+ * this in a struct of its own, and sets "bytes" whenever it decides to hold the whole value.
+ */
+typedef struct Source
+{
+	const uint8_t *bytes; /* the whole value, or NULL */
+	size_t size;
+} Source;
+
+extern void *host_alloc(size_t size);
+extern void *host_realloc(void *memory, size_t size);
+extern void host_free(void *memory);
+
+extern _Noreturn void host_raise(const Fault *fault);
+
+/* Cheap enough to call for each container. */
+extern void host_check_cancel(void);
+
+/* Part of a source that is not in memory.  The result lives as long as the source. */
+extern const uint8_t *host_read(Source *source, size_t offset, size_t length);
+
+/* Reads a string as the host's bigint input does. */
+extern bool host_parse_integer(const char *text, int64_t *result, Fault *fault);
+
+/* The length of the longest prefix of whole characters within "limit" bytes. */
+extern int host_clip_text(const char *text, size_t length, int limit);
+
+#endif

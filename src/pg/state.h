@@ -1,0 +1,59 @@
+/*
+ * state.h
+ *		Aggregate states that are a C structure while they work and a varlena when they travel.
+ *
+ * Citus pushes an aggregate to its workers only if the state has a real type.  So each state has
+ * a type of its own, whose flat form is what parallel workers and Citus send, and is held as an
+ * expanded object in between.
+ */
+#ifndef BITMAP_PG_STATE_H
+#define BITMAP_PG_STATE_H
+
+#include "utils/expandeddatum.h"
+
+#include "pg/arg.h"
+
+typedef struct StateType
+{
+	/* A working structure from the flat form, which the type's input function has validated. */
+	void *(*revive)(const uint8_t *bytes, size_t size);
+
+	/* A new flat form.  It may tidy the structure, which must remain usable. */
+	Value (*flatten)(void *working);
+} StateType;
+
+typedef struct State
+{
+	ExpandedObjectHeader header;
+	const StateType *type;
+	void *working;
+	Value flat; /* kept between the server asking for the size and asking for the bytes */
+} State;
+
+/* Whatever may allocate for a working structure runs in this context. */
+static inline MemoryContext
+state_context(const State *state)
+{
+	return state->header.eoh_context;
+}
+
+/* What a transition or combine function returns. */
+static inline Datum
+state_datum(State *state)
+{
+	return EOHPGetRWDatum(&state->header);
+}
+
+/*
+ * Argument 0 of a transition or combine function, to be changed.  If that is NULL, so is the
+ * result's "working", for the caller to fill in.  Fails outside an aggregate.
+ */
+extern State *state_for_update(FunctionCallInfo fcinfo, const StateType *type);
+
+/*
+ * A state that is only read, as by a final function.  A flat one is revived in the current
+ * context.  Tidying the working structure is allowed, in state_context().
+ */
+extern State *state_for_reading(Datum datum, const StateType *type);
+
+#endif
