@@ -27,6 +27,7 @@
 /* Only the first this many arguments of a function can be stored values. */
 #define STORED_ARGS_MAX 3
 
+extern void arg_cache_init(void);
 extern Source *toasted_arg_source(FunctionCallInfo fcinfo, int argno);
 
 /* A datum that is neither compressed nor external, where it lies. */

@@ -44,6 +44,9 @@ state_datum(State *state)
 	return EOHPGetRWDatum(&state->header);
 }
 
+/* The context of the aggregate that made this call.  Fails if none did. */
+extern MemoryContext aggregation_context(FunctionCallInfo fcinfo);
+
 /*
  * Argument 0 of a transition or combine function, to be changed.  If that is NULL, so is the
  * result's "working", for the caller to fill in.  Fails outside an aggregate.

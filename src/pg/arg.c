@@ -1,0 +1,183 @@
+/*
+ * arg.c
+ *		Fetches a toasted argument once for each query instead of once for each row.
+ *
+ * Each call site remembers the current value of each argument, which serves the common case of
+ * one stored set against many rows.  A value that goes and comes back, as on the inner side of a
+ * nested loop, is kept for good, up to work_mem in all.  Values seen once are not kept: reusing
+ * their memory is much faster than touching more.
+ *
+ * A value is known by its datum's bytes (the TOAST pointer or the compressed data), never by its
+ * address, and they are compared on every call: PL/pgSQL keeps fn_extra while its variables
+ * change.  Nothing is trusted past the transaction, after which a pointer may be used again.
+ */
+#include "postgres.h"
+
+#include "access/detoast.h"
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "pg/arg.h"
+#include "pg/toast.h"
+
+/* Value ids are handed out in order, so this many values written together do not collide. */
+#define SEEN_SLOTS 2048
+
+typedef struct Seen
+{
+	Oid table;
+	Oid value;
+	ToastSource *kept;
+} Seen;
+
+typedef struct Current
+{
+	ToastSource *toast;
+	bool is_kept;
+} Current;
+
+typedef struct ArgCache
+{
+	uint64 transaction;
+	MemoryContext context;
+	Current current[STORED_ARGS_MAX];
+	Seen *seen; /* made when an argument first changes */
+	size_t kept_bytes;
+} ArgCache;
+
+static uint64 transactions_ended;
+
+static void
+count_transaction(XactEvent event, void *unused)
+{
+	transactions_ended++;
+}
+
+void
+arg_cache_init(void)
+{
+	RegisterXactCallback(count_transaction, NULL);
+}
+
+static ArgCache *
+start_cache(FmgrInfo *call_site)
+{
+	ArgCache *cache = call_site->fn_extra;
+
+	if (cache)
+		MemoryContextReset(cache->context);
+	else
+	{
+		cache = MemoryContextAlloc(call_site->fn_mcxt, sizeof(ArgCache));
+		cache->context =
+			AllocSetContextCreate(call_site->fn_mcxt, "bitmap arguments", ALLOCSET_SMALL_SIZES);
+	}
+	*cache = (ArgCache){.transaction = transactions_ended, .context = cache->context};
+	call_site->fn_extra = cache;
+	return cache;
+}
+
+static inline bool
+holds_datum(const ToastSource *toast, const struct varlena *datum)
+{
+	if (VARATT_IS_EXTERNAL_ONDISK(datum))
+		return VARATT_IS_EXTERNAL(toast->datum) &&
+			   memcmp(toast->datum, datum, TOAST_POINTER_SIZE) == 0;
+	return VARSIZE_ANY(toast->datum) == VARSIZE_ANY(datum) &&
+		   memcmp(toast->datum, datum, VARSIZE_ANY(datum)) == 0;
+}
+
+static ToastSource *
+open_for_cache(ArgCache *cache, const struct varlena *datum)
+{
+	/* The cache adopts the context only when nothing can fail any more. */
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "bitmap argument", ALLOCSET_DEFAULT_SIZES);
+	ToastSource *toast = toast_source(datum, context);
+
+	MemoryContextSetParent(context, cache->context);
+	return toast;
+}
+
+/* The kept copy of a value that has been here before, if there is room for it; else NULL. */
+static ToastSource *
+recall(ArgCache *cache, const struct varlena *datum)
+{
+	struct varatt_external pointer;
+
+	VARATT_EXTERNAL_GET_POINTER(pointer, datum);
+	if (!cache->seen)
+		cache->seen = MemoryContextAllocZero(cache->context, SEEN_SLOTS * sizeof(Seen));
+
+	Seen *seen = &cache->seen[pointer.va_valueid % SEEN_SLOTS];
+	size_t bytes = ALLOCSET_DEFAULT_INITSIZE + pointer.va_rawsize;
+
+	if (seen->value != pointer.va_valueid || seen->table != pointer.va_toastrelid)
+	{
+		if (!seen->kept)
+			*seen = (Seen){pointer.va_toastrelid, pointer.va_valueid, NULL};
+		return NULL;
+	}
+	if (!seen->kept && cache->kept_bytes + bytes <= (size_t) work_mem * 1024)
+	{
+		seen->kept = open_for_cache(cache, datum);
+		cache->kept_bytes += bytes;
+	}
+	return seen->kept;
+}
+
+static pg_noinline Source *
+change_argument(FmgrInfo *call_site, int argno, struct varlena *datum)
+{
+	if (!call_site || (VARATT_IS_EXTERNAL(datum) && !VARATT_IS_EXTERNAL_ONDISK(datum)))
+		return datum_source(PointerGetDatum(datum));
+
+	ArgCache *cache = call_site->fn_extra;
+
+	if (!cache || cache->transaction != transactions_ended)
+		cache = start_cache(call_site);
+
+	Current *current = &cache->current[argno];
+	Current previous = *current;
+
+	*current = (Current){0};
+	if (previous.toast && !previous.is_kept)
+		MemoryContextDelete(previous.toast->context);
+
+	ToastSource *kept = previous.toast && VARATT_IS_EXTERNAL(datum) ? recall(cache, datum) : NULL;
+
+	*current = (Current){kept ? kept : open_for_cache(cache, datum), kept != NULL};
+	return &current->toast->source;
+}
+
+Source *
+toasted_arg_source(FunctionCallInfo fcinfo, int argno)
+{
+	struct varlena *datum = PG_GETARG_RAW_VARLENA_P(argno);
+	const ArgCache *cache = fcinfo->flinfo ? fcinfo->flinfo->fn_extra : NULL;
+
+	Assert(argno < STORED_ARGS_MAX);
+	if (likely(cache && cache->transaction == transactions_ended))
+	{
+		ToastSource *toast = cache->current[argno].toast;
+
+		if (likely(toast && holds_datum(toast, datum)))
+			return &toast->source;
+	}
+	return change_argument(fcinfo->flinfo, argno, datum);
+}
+
+Source *
+datum_source(Datum datum)
+{
+	struct varlena *value = (struct varlena *) DatumGetPointer(datum);
+
+	if (VARATT_IS_EXTERNAL_ONDISK(value))
+		return &toast_source(value, CurrentMemoryContext)->source;
+
+	Source *source = palloc(sizeof(Source));
+
+	*source = source_of_varlena(pg_detoast_datum_packed(value));
+	return source;
+}

@@ -1,0 +1,50 @@
+/*
+ * module.c
+ *		What happens when the library is loaded: settings and hooks.
+ */
+#include "postgres.h"
+
+#include "utils/guc.h"
+
+#include "bits/simd.h"
+#include "pg/arg.h"
+
+PG_MODULE_MAGIC;
+
+#if PG_VERSION_NUM < 150000
+#define MarkGUCPrefixReserved EmitWarningsOnPlaceholders
+#endif
+
+PGDLLEXPORT void _PG_init(void);
+
+static void
+assign_simd(int level, void *extra)
+{
+	simd_use((SimdLevel) level);
+}
+
+/* Only the levels that this processor has are offered. */
+static void
+define_simd_setting(void)
+{
+	static struct config_enum_entry levels[SIMD_LEVELS + 1];
+	static int setting;
+	int count = 0;
+
+	for (SimdLevel level = 0; level < SIMD_LEVELS; level++)
+		if (simd_supported(level))
+			levels[count++] = (struct config_enum_entry){simd_name(level), (int) level, false};
+	setting = simd_best();
+	DefineCustomEnumVariable("bitmap.simd", "Selects the vector instructions that bitmap uses.",
+							 "The default is the best that the processor has. "
+							 "Every level gives the same results.",
+							 &setting, setting, levels, PGC_USERSET, 0, NULL, assign_simd, NULL);
+}
+
+void
+_PG_init(void)
+{
+	define_simd_setting();
+	arg_cache_init();
+	MarkGUCPrefixReserved("bitmap");
+}
