@@ -38,15 +38,15 @@ chosen_pg_config() {
 
 # pgxs_make PG_CONFIG ARGUMENT...: runs make for that PostgreSQL. A packaged one may name a compiler
 # that lives beside its programs, or only on the machine that built it.
-pgxs_make() (
-	local pg_config=$1 compiler
+pgxs_make() {
+	local pg_config=$1 path compiler
 	shift
 
-	PATH=$PATH:$("$pg_config" --bindir)
+	path=$PATH:$("$pg_config" --bindir)
 	compiler=$("$pg_config" --cc)
-	command -v "${compiler%% *}" > /dev/null || compiler=gcc
-	make --no-print-directory PG_CONFIG="$pg_config" CC="$compiler" "$@"
-)
+	PATH=$path command -v "${compiler%% *}" > /dev/null || compiler=gcc
+	PATH=$path make --no-print-directory PG_CONFIG="$pg_config" CC="$compiler" "$@"
+}
 
 # build_folder PG_CONFIG: prints a folder in which to build for that PostgreSQL. It holds links to
 # the sources, so that builds for different versions share no object file.

@@ -1,0 +1,89 @@
+# shellcheck shell=bash
+# The system packages that the scripts need, and their installation on Debian and Ubuntu.
+
+# Each line: who needs it, its Debian name (NN is PostgreSQL's major version), and the program,
+# header or file that shows its presence on other systems.
+package_list() {
+	cat <<-'LIST'
+		build    gcc                       gcc
+		build    libc6-dev                 stdio.h
+		build    make                      make
+		build    perl                      perl
+		build    libxxhash-dev             xxhash.h
+		server   postgresql-NN             pg_config
+		server   postgresql-server-dev-NN  pg_config
+		arm      gcc-aarch64-linux-gnu     aarch64-linux-gnu-gcc
+		arm      libc6-dev-arm64-cross     aarch64-linux-gnu-gcc
+		arm      qemu-user                 qemu-aarch64
+		tap      libipc-run-perl           IPC::Run
+		tap      redis-server              redis-server
+		tap      default-jdk-headless      javac
+		tap      libguava-java             /usr/share/java/guava.jar
+		tap      libjavaewah-java          /usr/share/java/javaewah.jar
+		bench    xz-utils                  xz
+		bench    libdbd-pg-perl            DBD::Pg
+		lint     git                       git
+		lint     clang-format              clang-format
+		lint     clang-tidy                clang-tidy
+		lint     shellcheck                shellcheck
+		lint     libperl-critic-perl       perlcritic
+	LIST
+}
+
+is_present() {
+	case $1 in
+		*.h) gcc -E -include "$1" -x c /dev/null ;;
+		*::*) perl -M"$1" -e1 ;;
+		/*) test -e "$1" ;;
+		*) command -v "$1" ;;
+	esac &> /dev/null
+}
+
+is_installed() {
+	[[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2> /dev/null) == installed ]]
+}
+
+as_root() {
+	if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Prints the major version of the newest installed server, or nothing.
+installed_postgres_version() {
+	printf '%s\n' /usr/lib/postgresql/*/bin/postgres | cut -d/ -f5 | sort -n | tail -n 1
+}
+
+default_postgres_version() {
+	apt-cache depends postgresql | sed -n 's/^ *Depends: postgresql-\([0-9]*\)$/\1/p'
+}
+
+# require_packages NEED...: installs what is missing, or names it where there is no apt. A server
+# chosen through PG_CONFIG is taken as it is.
+require_packages() {
+	local needs=" $* " need package sign version missing=()
+
+	[[ -z ${PG_CONFIG:-} ]] || needs=${needs// server / }
+	if ! command -v apt-get > /dev/null; then
+		while read -r need package sign; do
+			[[ $needs != *" $need "* ]] || is_present "$sign" ||
+				say "Missing: $sign (Debian calls its package $package)"
+		done < <(package_list)
+		return
+	fi
+
+	version=$(installed_postgres_version)
+	while read -r need package sign; do
+		package=${package/NN/${version:-NN}}
+		[[ $needs != *" $need "* ]] || is_installed "$package" || missing+=("$package")
+	done < <(package_list)
+	((${#missing[@]} > 0)) || return 0
+
+	((EUID == 0)) || command -v sudo > /dev/null ||
+		die "install these packages as root, then run this again: ${missing[*]}"
+	say "Updating the package lists"
+	silently as_root apt-get update
+	version=$(default_postgres_version)
+	missing=("${missing[@]/NN/$version}")
+	say "Installing ${missing[*]}"
+	silently as_root env DEBIAN_FRONTEND=noninteractive \
+		apt-get install --yes --no-install-recommends "${missing[@]}"
+}
