@@ -4,6 +4,8 @@
  */
 #include "bits/simd.h"
 
+#include "bits/kernels.h"
+
 SimdLevel simd_level = SIMD_PORTABLE;
 
 const char *
@@ -43,4 +45,5 @@ void
 simd_use(SimdLevel level)
 {
 	simd_level = level;
+	kernels_load_portable();
 }

@@ -10,7 +10,7 @@
 #ifndef BITMAP_CORE_CONTAINER_H
 #define BITMAP_CORE_CONTAINER_H
 
-#include "bits/words.h"
+#include "bits/kernels.h"
 
 /* Past these, a bitset is smaller. */
 #define ARRAY_MAX (CHUNK_BYTES / 2)
@@ -79,7 +79,26 @@ extern const Word *container_words(const Container *container, Word *buffer);
 extern void container_to_int64(const Container *container, int64_t base, int64_t *out);
 extern void container_to_int32(const Container *container, int32_t base, int32_t *out);
 
-extern bool container_contains(const Container *container, uint16_t low);
+static inline bool
+container_contains(const Container *container, uint16_t low)
+{
+	if (container->kind == CONTAINER_BITSET)
+		return bit_test(container->data, low);
+	if (container->kind == CONTAINER_ARRAY)
+	{
+		const Low *lows = container->data;
+
+		/* The last element needs no search: it is the only candidate if all the rest are below. */
+		return container->count > 0 && lows[lows_below(lows, container->count - 1, 1, low)] == low;
+	}
+	if (container->run_count == 0)
+		return false;
+
+	const Run *runs = container->data;
+	Run run = runs[runs_below(runs, container->run_count - 1, low)];
+
+	return (run.first <= low) & (low <= run.last);
+}
 
 /* How many members are <= low. */
 extern uint32_t container_rank(const Container *container, uint16_t low);

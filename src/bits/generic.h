@@ -1,0 +1,40 @@
+/*
+ * generic.h
+ *		Every kernel, compiled once for each level on top of that level's primitives.
+ *
+ * The including file defines KERNEL and INLINE (the attributes of its functions), Vector (a GCC
+ * vector of words) and vector_count(), and then fills the table with KERNEL_TABLE.
+ */
+#include <string.h>
+
+#include "bits/kernels.h"
+
+typedef Vector StoredVector __attribute__((aligned(1), may_alias));
+
+/* Calls an inline routine so that it is compiled once for each operation. */
+#define WITH_CONSTANT_OP(routine, op, ...)                                                         \
+	((op) == BIT_AND   ? routine(BIT_AND, __VA_ARGS__)                                             \
+	 : (op) == BIT_OR  ? routine(BIT_OR, __VA_ARGS__)                                              \
+	 : (op) == BIT_XOR ? routine(BIT_XOR, __VA_ARGS__)                                             \
+					   : routine(BIT_ANDNOT, __VA_ARGS__))
+
+#include "bits/generic_words.h"
+
+#include "bits/generic_lows.h"
+
+#include "bits/generic_runs.h"
+
+#define KERNEL_TABLE                                                                               \
+	{                                                                                              \
+		.words_count = words_count, .words_count_common = words_count_common,                      \
+		.words_combine = words_combine, .words_apply = words_apply,                                \
+		.words_count_runs = words_count_runs, .words_to_lows = words_to_lows,                      \
+		.words_to_runs = words_to_runs, .lows_combine = lows_combine,                              \
+		.lows_count_common = lows_count_common, .lows_in_words = lows_in_words,                    \
+		.lows_in_runs = lows_in_runs, .lows_count_runs = lows_count_runs,                          \
+		.lows_to_runs = lows_to_runs, .lows_to_int32 = lows_to_int32,                              \
+		.lows_to_int64 = lows_to_int64, .lows_apply = lows_apply, .runs_apply = runs_apply,        \
+		.runs_count = runs_count, .runs_count_common = runs_count_common,                          \
+		.runs_count_in_words = runs_count_in_words, .runs_to_lows = runs_to_lows,                  \
+		.runs_combine = runs_combine,                                                              \
+	}

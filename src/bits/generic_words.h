@@ -1,0 +1,170 @@
+/*
+ * generic_words.h
+ *		The kernels over words, written once for every level.  See generic.h.
+ */
+
+#define VECTOR_WORDS (sizeof(Vector) / sizeof(Word))
+
+/* Between looks at whether there are runs enough: an eighth of a chunk. */
+#define RUN_COUNT_STRIDE 128
+
+INLINE Vector
+vector_at(const Word *words)
+{
+	return *(const StoredVector *) words;
+}
+
+INLINE uint64_t
+vector_sum(Vector lanes)
+{
+	uint64_t sum = 0;
+
+	for (size_t i = 0; i < VECTOR_WORDS; i++)
+		sum += lanes[i];
+	return sum;
+}
+
+INLINE uint64_t
+combine_words(BitOp op, bool storing, bool counting, Word *out, const Word *a, const Word *b,
+			  size_t n)
+{
+	Vector counts = {0};
+	size_t i = 0;
+
+#pragma GCC unroll 4
+	for (; i < n - n % VECTOR_WORDS; i += VECTOR_WORDS)
+	{
+		Vector result = BIT_APPLY(op, vector_at(a + i), vector_at(b + i));
+
+		if (storing)
+			*(StoredVector *) (out + i) = result;
+		if (counting)
+			counts += vector_count(result);
+	}
+
+	uint64_t count = vector_sum(counts);
+
+	for (; i < n; i++)
+	{
+		uint64_t result = BIT_APPLY(op, a[i], b[i]);
+
+		if (storing)
+			out[i] = result;
+		if (counting)
+			count += __builtin_popcountll(result);
+	}
+	return count;
+}
+
+KERNEL uint64_t
+words_count(const Word *words, size_t n)
+{
+	return combine_words(BIT_AND, false, true, NULL, words, words, n);
+}
+
+KERNEL uint64_t
+words_count_common(const Word *a, const Word *b, size_t n)
+{
+	return combine_words(BIT_AND, false, true, NULL, a, b, n);
+}
+
+KERNEL uint64_t
+words_combine(BitOp op, Word *out, const Word *a, const Word *b, size_t n)
+{
+	return WITH_CONSTANT_OP(combine_words, op, true, true, out, a, b, n);
+}
+
+KERNEL void
+words_apply(BitOp op, Word *out, const Word *a, const Word *b, size_t n)
+{
+	(void) WITH_CONSTANT_OP(combine_words, op, true, false, out, a, b, n);
+}
+
+/* Each bit's predecessor, for words and for vectors. */
+#define PREDECESSORS(word, previous) ((word) << 1 | (previous) >> 63)
+
+KERNEL uint64_t
+words_count_runs(const Word *words, size_t n, uint64_t enough)
+{
+	if (n == 0)
+		return 0;
+
+	uint64_t count = __builtin_popcountll(words[0] & ~(words[0] << 1));
+	size_t i = 1;
+
+	while (i + VECTOR_WORDS <= n && count < enough)
+	{
+		size_t stop = LESSER(n, i + RUN_COUNT_STRIDE);
+		Vector counts = {0};
+
+		for (; i + VECTOR_WORDS <= stop; i += VECTOR_WORDS)
+		{
+			Vector bits = vector_at(words + i);
+
+			counts += vector_count(bits & ~PREDECESSORS(bits, vector_at(words + i - 1)));
+		}
+		count += vector_sum(counts);
+	}
+	for (; i < n && count < enough; i++)
+		count += __builtin_popcountll(words[i] & ~PREDECESSORS(words[i], words[i - 1]));
+	return count;
+}
+
+#ifndef HAVE_DECODE_WORD
+/* Stores up to 64 lows.  Four at a time, because the end of the loop is hard to predict. */
+INLINE uint32_t
+decode_word(uint64_t word, uint32_t base, Low *out)
+{
+	uint32_t count = 0;
+
+	do
+	{
+#pragma GCC unroll 4
+		for (int i = 0; i < 4; i++)
+		{
+			out[count] = (uint16_t) (base + __builtin_ctzll(word | UINT64_C(1) << 63));
+			count += word != 0;
+			word &= word - 1;
+		}
+	} while (word != 0);
+	return count;
+}
+#endif
+
+/* The positions of the ones, or of the bits that differ from their predecessors. */
+INLINE uint32_t
+decode_words(bool edges, const Word *words, uint32_t n, uint32_t limit, Low *out)
+{
+	uint32_t count = 0;
+	uint64_t previous = 0;
+
+	for (uint32_t i = 0; i < n && count < limit; i++)
+	{
+		uint64_t word = words[i];
+
+		count +=
+			decode_word(edges ? word ^ PREDECESSORS(word, previous) : word, i * 64, out + count);
+		previous = word;
+	}
+	return LESSER(count, limit);
+}
+
+KERNEL uint32_t
+words_to_lows(const Word *words, uint32_t n, uint32_t limit, Low *out)
+{
+	return decode_words(false, words, n, limit, out);
+}
+
+KERNEL uint32_t
+words_to_runs(const Word *words, uint32_t limit, Run *out)
+{
+	Low *edges = (Low *) out;
+	uint32_t count = decode_words(true, words, CHUNK_WORDS, 2 * limit, edges);
+
+	/* Every other edge is one past a run; a run that ends the chunk has none, and 0 wraps round. */
+	edges[count] = 0;
+	count = (count + 1) / 2;
+	for (uint32_t i = 0; i < count; i++)
+		out[i].last--;
+	return count;
+}
