@@ -1,0 +1,159 @@
+# Measures one row: its contenders take turns, each in a connection of its own, and each one's
+# figure is the median of its runs.
+#
+# A sampler is a function that runs a contender once and returns its figure and its answer.
+package Bench::Measure;
+
+use v5.28;
+use warnings;
+use experimental 'signatures';
+
+use DBD::Pg qw(:async);
+use List::Util qw(max min uniq);
+use Time::HiRes qw(sleep);
+
+use Bench::Data;
+
+# The floor and the base do a different job, so their answers differ.
+my %must_agree = (ours => 1, peer => 1, plain => 1);
+
+sub open_session ($row, $contender)
+{
+	my $db = Bench::Data::connect_as($contender);
+	my %settings = ($row->{set} // {})->%*;
+
+	$db->do(q{LOAD 'bitmap'}) if $contender ne 'peer';
+	$db->do('SELECT set_config(?, ?, false)', undef, $_, $settings{$_}) for keys %settings;
+	return $db;
+}
+
+# The clock is read in the server, around the statement alone. A repeated statement is planned
+# once, and each repetition is a transaction of its own, so that nothing fetched carries over.
+sub time_sampler ($row, $contender, $query)
+{
+	my $db = open_session($row, $contender);
+	my $repeat = $row->{repeat} // 1;
+	my $statement = $row->{repeat} ? $query : 'EXECUTE ' . $db->quote($query);
+
+	$db->do('SET plan_cache_mode = force_generic_plan') if $row->{repeat};
+	$db->do(<<~"SQL");
+		CREATE PROCEDURE pg_temp.sample(INOUT bench_ms float8, INOUT bench_answer text)
+		LANGUAGE plpgsql AS \$bench\$
+		DECLARE
+		    bench_start timestamptz;
+		    bench_end timestamptz;
+		    bench_row record;
+		BEGIN
+		    FOR turn IN 1..$repeat LOOP
+		        bench_start := clock_timestamp();
+		        $statement
+		        INTO STRICT bench_row;
+		        bench_end := clock_timestamp();
+		        bench_ms := bench_ms + 1000 * extract(epoch FROM bench_end - bench_start);
+		        bench_answer := bench_answer || bench_row::text;
+		        COMMIT;
+		    END LOOP;
+		END \$bench\$
+		SQL
+	return sub () { return $db->selectrow_array(q{CALL pg_temp.sample(0, '')}) };
+}
+
+# A process's memory figures, in MB.
+sub memory_of ($pid)
+{
+	open my $file, '<', "/proc/$pid/status" or die "cannot read the backend's memory use: $!\n";
+	my @lines = <$file>;
+	close $file;
+	return { map { /^(\w+):\s+(\d+) kB/ ? ($1 => $2 * 1024 / 1e6) : () } @lines };
+}
+
+# How far a fresh backend's private memory rises. The kernel's high-water mark includes the shared
+# buffers touched, so subtracting them is exact only for a peak at the end; polling sees the others.
+sub memory_sampler ($row, $contender, $query)
+{
+	return sub () {
+		my $db = open_session($row, $contender);
+		my $before = memory_of($db->{pg_pid})->{RssAnon};
+		my $statement = $db->prepare($query, { pg_async => PG_ASYNC });
+		my $peak = $before;
+
+		$statement->execute;
+		until ($db->pg_ready)
+		{
+			$peak = max($peak, memory_of($db->{pg_pid})->{RssAnon});
+			sleep 0.001;
+		}
+		$db->pg_result;
+		my $end = memory_of($db->{pg_pid});
+		$peak = max($peak, $end->{VmHWM} - $end->{RssShmem} - $end->{RssFile});
+		return ($peak - $before, join ',', $statement->fetchall_arrayref->[0]->@*);
+	};
+}
+
+# The query's first column is the figure, and any others are its answer.
+sub value_sampler ($row, $contender, $query)
+{
+	return sub () {
+		my ($figure, @answer) = open_session($row, $contender)->selectrow_array($query);
+		return ($figure, join ',', @answer);
+	};
+}
+
+my %samplers = (time => \&time_sampler, memory => \&memory_sampler, value => \&value_sampler);
+
+sub median (@values)
+{
+	my @sorted = sort { $a <=> $b } @values;
+
+	return ($sorted[ $#sorted / 2 ] + $sorted[ @sorted / 2 ]) / 2;
+}
+
+# Returns the contenders' figures, whether two answers were compared, and any error. A contender
+# that fails drops out and the others go on. One with several queries gets its best one's figure.
+sub measure ($row, $runs, @contenders)
+{
+	my $make_sampler = $samplers{ $row->{measure} } or die "unknown measure \"$row->{measure}\"\n";
+	my (@entries, @errors, %figures, %answers);
+
+	for my $contender (@contenders)
+	{
+		my $queries = $row->{$contender};
+		push @entries, { contender => $contender, query => $_ }
+		  for ref $queries eq 'ARRAY' ? @$queries : $queries;
+	}
+	for (1 .. ($row->{measure} eq 'value' ? 1 : $runs))
+	{
+		for my $entry (grep { !$_->{failed} } @entries)
+		{
+			my ($contender, $query) = $entry->@{qw(contender query)};
+			next if eval {
+				$entry->{sampler} //= ref $query ? $query : $make_sampler->($row, $contender, $query);
+				my ($figure, $answer) = $entry->{sampler}->();
+				push $entry->{samples}->@*, $figure // die "no figure\n";
+				push $answers{$contender}->@*, $answer // '' if $must_agree{$contender};
+				1;
+			};
+			die $@ if ref $@;
+			$entry->{failed} = 1;
+			push @errors, "$contender: " . (split /\n/, $@)[0];
+		}
+	}
+
+	for my $entry (grep { !$_->{failed} } @entries)
+	{
+		my $figure = median($entry->{samples}->@*);
+		$figures{ $entry->{contender} } = min($figure, $figures{ $entry->{contender} } // $figure);
+	}
+	if ((uniq map { @$_ } values %answers) > 1)
+	{
+		push @errors, 'the answers differ: ' . join '; ',
+		  map { "$_ " . substr join(' or ', uniq $answers{$_}->@*), 0, 80 } sort keys %answers;
+	}
+	return {
+		figures => \%figures,
+		compared => keys %answers > 1,
+		error => @errors ? join('; ', @errors) : undef
+	};
+}
+
+1;

@@ -1,0 +1,87 @@
+# The benchmark's main loop. bench/run starts the server, points the environment at it and calls
+# this with the options that it does not handle itself.
+use v5.28;
+use warnings;
+use experimental 'signatures';
+
+use File::Path qw(make_path);
+use FindBin;
+use Getopt::Long;
+use List::Util qw(any);
+
+use Bench::Data;
+use Bench::Measure;
+use Bench::Report;
+use Bench::Suite qw(checkout);
+
+my $options = \%Bench::Suite::options;
+
+# Row 19 stands for 19.census1881 and its siblings too.
+sub is_named ($row, $name)
+{
+	return any { $_ eq $name || index($_, "$name.") == 0 }
+	  $row->{suite}{name}, $row->{id}, "$row->{suite}{name}/$row->{id}";
+}
+
+sub choose_rows ($rows, @names)
+{
+	for my $name (@names)
+	{
+		die "no suite or row is named \"$name\"; see --list\n"
+		  unless any { is_named($_, $name) } @$rows;
+	}
+	return grep { my $row = $_; !@names || any { is_named($row, $_) } @names } @$rows;
+}
+
+sub run_row ($row, $data)
+{
+	my @contenders =
+	  grep { $row->{$_} && !$options->{without}{$_} } @Bench::Suite::contenders;
+
+	Bench::Suite::skip($row->{skip}) if $row->{skip};
+	$data->load($row->{needs}, @contenders);
+	return {} if $options->{prepare};
+	$data->warm($row->{needs}, @contenders);
+	return Bench::Measure::measure($row, $options->{runs}, @contenders);
+}
+
+%$options = (runs => 5, seed => 0, tsv => checkout() . '/build/bench.tsv', without => '');
+GetOptions($options, qw(list prepare rebuild real-data=s runs=i seed=i tsv=s without=s)) or exit 2;
+die "--runs must be at least 1\n" if $options->{runs} < 1;
+die "--real-data: $options->{'real-data'} is not a folder\n"
+  if defined $options->{'real-data'} && !-d $options->{'real-data'};
+$options->{without} = { map { $_ => 1 } split /,/, $options->{without} };
+for my $name (keys $options->{without}->%*)
+{
+	die "--without: \"$name\" is not one of @Bench::Suite::contenders\n"
+	  unless any { $_ eq $name } @Bench::Suite::contenders;
+}
+
+my @suites = Bench::Suite::read_all("$FindBin::Bin/../suites");
+my @rows = choose_rows([ map { $_->{rows}->@* } @suites ], @ARGV);
+if ($options->{list})
+{
+	printf "%-40s %s\n", "$_->{suite}{name}/$_->{id}", $_->{title} for @rows;
+	exit;
+}
+
+my $data = Bench::Data->new($options->{seed}, $options->{rebuild});
+$options->{without}{peer} = 1 unless $data->has_peer;
+say $data->description;
+
+my $done = 0;
+for my $row (@rows)
+{
+	printf STDERR "[%d/%d] %s: %s\n", ++$done, scalar @rows, $row->{id}, $row->{title};
+	$row->{result} = eval { run_row($row, $data) } // (ref $@ ? $@ : { error => $@ });
+	my $trouble = $row->{result}{error} // $row->{result}{skipped};
+	say STDERR '    ', $trouble =~ s/\s+\z//r if $trouble;
+}
+
+if (!$options->{prepare})
+{
+	Bench::Report::print_table($_, $options->{runs}) for @suites;
+	make_path(checkout() . '/build');
+	Bench::Report::write_tsv($options->{tsv}, @rows);
+}
+exit((any { $_->{result}{error} } @rows) ? 1 : 0);
