@@ -2,8 +2,19 @@
  * generic.h
  *		Every kernel, compiled once for each level on top of that level's primitives.
  *
- * The including file defines KERNEL and INLINE (the attributes of its functions), Vector (a GCC
- * vector of words) and vector_count(), and then fills the table with KERNEL_TABLE.
+ * The including file defines the following, and then fills the table with KERNEL_TABLE.
+ *
+ *	KERNEL, INLINE				the attributes of the level's functions
+ *	Vector						a GCC vector of words
+ *	vector_count(v)				the ones in each word
+ *	Block, BLOCK_LOWS			a GCC vector of that many lows; with one, the code is scalar
+ *	LANES						the block 0, 1, 2...
+ *	block_load(lows, n)			the first of n >= 0 lows, padded with UINT16_MAX
+ *	block_min, block_max		lane by lane
+ *	block_equal, block_at_most	lane by lane, as a mask with a bit for each
+ *	block_lookup(a, index)		a[index] in each lane
+ *	block_lookup2(a, b, index)	the same in "a" followed by "b"
+ *	block_compress(a, mask)		the lanes in the mask, moved to the front
  */
 #include <string.h>
 
@@ -18,10 +29,9 @@ typedef Vector StoredVector __attribute__((aligned(1), may_alias));
 	 : (op) == BIT_XOR ? routine(BIT_XOR, __VA_ARGS__)                                             \
 					   : routine(BIT_ANDNOT, __VA_ARGS__))
 
+#include "bits/generic_blocks.h"
 #include "bits/generic_words.h"
-
 #include "bits/generic_lows.h"
-
 #include "bits/generic_runs.h"
 
 #define KERNEL_TABLE                                                                               \

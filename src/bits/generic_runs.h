@@ -49,10 +49,13 @@ runs_count_in_words(const Run *runs, uint32_t n, const Word *words)
 KERNEL uint32_t
 runs_count(const Run *runs, uint32_t n)
 {
-	uint32_t count = n;
+	Block spans = {0};
 
-	for (uint32_t i = 0; i < n; i++)
-		count += (uint16_t) (runs[i].last - runs[i].first);
+	for (uint32_t i = 0; i < n; i += BLOCK_LOWS)
+		spans += block_at(LASTS, runs, n, i) - block_at(FIRSTS, runs, n, i);
+
+	uint32_t count = n + block_sum(spans);
+
 	return LESSER(count, CHUNK_IDS);
 }
 
@@ -62,24 +65,14 @@ runs_to_lows(const Run *runs, uint32_t n, uint32_t limit, Low *out)
 	uint32_t count = 0;
 
 	for (uint32_t i = 0; i < n; i++)
-		for (uint32_t low = runs[i].first; low <= runs[i].last && count < limit; low++)
-			out[count++] = (uint16_t) low;
-	return count;
-}
-
-KERNEL uint32_t
-lows_in_runs(const Low *lows, uint32_t n, const Run *runs, uint32_t run_count, bool wanted,
-			 Low *out)
-{
-	uint32_t count = 0;
-
-	for (uint32_t i = 0, j = 0; i < n; i++)
 	{
-		while (j < run_count && runs[j].last < lows[i])
-			j++;
-		if (out != NULL)
-			out[count] = lows[i];
-		count += (j < run_count && runs[j].first <= lows[i]) == wanted;
+		uint32_t length = (uint16_t) (runs[i].last - runs[i].first) + 1u;
+		uint32_t end = LESSER(count + length, limit);
+		Block lows = LANES + runs[i].first;
+
+		for (; count < end; count += BLOCK_LOWS, lows += BLOCK_LOWS)
+			block_store(out + count, lows);
+		count = end;
 	}
 	return count;
 }
@@ -110,26 +103,64 @@ sweep_runs(BitOp op, const Run *a, uint32_t na, const Run *b, uint32_t nb, Run *
 	return count / 2;
 }
 
+/*
+ * Merges the firsts of both sides into one order and the lasts into another.  Where a first is at
+ * most the last one place before it, both sides cover the stretch between the two; where it is
+ * more than one past, neither does.  Returns the runs stored, or else the members in common.
+ */
+INLINE uint32_t
+overlay_runs(BitOp op, bool storing, const Run *a, uint32_t na, const Run *b, uint32_t nb, Run *out)
+{
+	Merge first_merge = {0};
+	Merge last_merge = {0};
+	Block previous = {0};
+	Block spans = {0};
+	uint32_t count = 0;
+
+	for (uint32_t done = 0; done < na + nb; done += BLOCK_LOWS)
+	{
+		Block firsts = merge_next(&first_merge, FIRSTS, a, na, b, nb);
+		Block lasts = merge_next(&last_merge, LASTS, a, na, b, nb);
+		Block before = block_shift_in(previous, lasts);
+		uint32_t lanes = first_lanes(na + nb - done) & UINT32_MAX << (done == 0);
+		uint32_t overlaps = block_at_most(firsts, before);
+
+		previous = lasts;
+		if (op == BIT_OR)
+		{
+			lanes &= ~(overlaps | block_equal(firsts, before + 1));
+			count += store_pairs((Low *) (out + count) + 1, before, firsts, lanes);
+		}
+		else if (storing)
+			count += store_pairs((Low *) (out + count), firsts, before, lanes & overlaps);
+		else
+		{
+			spans += block_max(before, firsts) - firsts;
+			count += mask_count(lanes & overlaps);
+		}
+	}
+	if (op == BIT_AND)
+		return storing ? count : count + block_sum(spans);
+	out[0].first = LESSER(a[0].first, b[0].first);
+	out[count].last = GREATER(a[na - 1].last, b[nb - 1].last);
+	return count + 1;
+}
+
 KERNEL uint32_t
 runs_combine(BitOp op, const Run *a, uint32_t na, const Run *b, uint32_t nb, Run *out)
 {
-	return WITH_CONSTANT_OP(sweep_runs, op, a, na, b, nb, out);
+	if (op == BIT_AND)
+		return overlay_runs(BIT_AND, true, a, na, b, nb, out);
+	if (op == BIT_OR && na > 0 && nb > 0)
+		return overlay_runs(BIT_OR, true, a, na, b, nb, out);
+	return op == BIT_ANDNOT ? sweep_runs(BIT_ANDNOT, a, na, b, nb, out)
+							: sweep_runs(BIT_XOR, a, na, b, nb, out);
 }
 
 KERNEL uint32_t
 runs_count_common(const Run *a, uint32_t na, const Run *b, uint32_t nb)
 {
-	uint32_t count = 0;
+	uint32_t count = overlay_runs(BIT_AND, false, a, na, b, nb, NULL);
 
-	for (uint32_t i = 0, j = 0; i < na && j < nb;)
-	{
-		Run x = a[i];
-		Run y = b[j];
-		int overlap = LESSER(x.last, y.last) - GREATER(x.first, y.first) + 1;
-
-		count += GREATER(overlap, 0);
-		i += x.last <= y.last;
-		j += y.last <= x.last;
-	}
 	return LESSER(count, CHUNK_IDS);
 }

@@ -12,7 +12,7 @@
 
 #include "bits/words.h"
 
-/* The 64 lows of one word, which a decoder stores before it knows how many count. */
+/* A kernel stores up to 64 lows before it knows how many of them count. */
 #define KERNEL_SLACK 128
 
 typedef struct Kernels

@@ -21,6 +21,50 @@ vector_count(Vector bits)
 	return (bits + (bits >> 32)) & 0x7f;
 }
 
+#define BLOCK_LOWS 1
+#define LANES ((Block){0})
+
+typedef uint16_t Block __attribute__((vector_size(2)));
+
+INLINE Block
+block_load(const Low *lows, uint32_t n)
+{
+	return (Block){n > 0 ? lows[0] : UINT16_MAX};
+}
+
+INLINE Block
+block_min(Block a, Block b)
+{
+	return (Block){LESSER(a[0], b[0])};
+}
+
+INLINE Block
+block_max(Block a, Block b)
+{
+	return (Block){GREATER(a[0], b[0])};
+}
+
+INLINE uint32_t
+block_equal(Block a, Block b)
+{
+	return a[0] == b[0];
+}
+
+INLINE uint32_t
+block_at_most(Block a, Block b)
+{
+	return a[0] <= b[0];
+}
+
+INLINE Block
+block_lookup2(Block a, Block b, Block index)
+{
+	return index[0] == 0 ? a : b;
+}
+
+#define block_lookup(a, index) ((void) (index), (a))
+#define block_compress(a, mask) ((void) (mask), (a))
+
 #include "bits/generic.h"
 
 Kernels kernels = KERNEL_TABLE;

@@ -20,10 +20,17 @@ bool
 simd_supported(SimdLevel level)
 {
 #if defined(__x86_64__)
+	/* Every processor with BMI2 has LZCNT, which not every compiler can ask about. */
+	bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+					__builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+
 	if (level == SIMD_AVX2)
-		return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+		return has_avx2;
 	if (level == SIMD_AVX512)
-		return __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vpopcntdq");
+		return has_avx2 && __builtin_cpu_supports("avx512f") &&
+			   __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+			   __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
+			   __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vpopcntdq");
 #elif defined(__aarch64__)
 	if (level == SIMD_NEON)
 		return true;
@@ -45,5 +52,21 @@ void
 simd_use(SimdLevel level)
 {
 	simd_level = level;
-	kernels_load_portable();
+	switch (level)
+	{
+#if defined(__x86_64__)
+		case SIMD_AVX512:
+			kernels_load_avx512();
+			break;
+		case SIMD_AVX2:
+			kernels_load_avx2();
+			break;
+#elif defined(__aarch64__)
+		case SIMD_NEON:
+			kernels_load_neon();
+			break;
+#endif
+		default:
+			kernels_load_portable();
+	}
 }

@@ -1,0 +1,63 @@
+/*
+ * eight_lanes.h
+ *		The block primitives that AVX2 and NEON share.  See generic.h.
+ *
+ * Both can shuffle the bytes of 128 bits, and neither has masked loads or compression.  The
+ * including file defines Block and bytes_lookup(), which gives 0 for an index with its top bit set.
+ */
+
+#define BLOCK_LOWS 8
+#define LANES ((Block){0, 1, 2, 3, 4, 5, 6, 7})
+
+typedef uint64_t Halves __attribute__((vector_size(16)));
+
+/* For each mask, the bytes of its lanes. */
+static Block compressions[1 << BLOCK_LOWS];
+
+/* Lane i is bytes 2i and 2i + 1. */
+#define BYTES_OF_LANE(lane) ((lane) *0x0202 + 0x0100)
+
+static void
+fill_compressions(void)
+{
+	for (int mask = 0; mask < 1 << BLOCK_LOWS; mask++)
+		for (int rest = mask, n = 0; rest != 0; rest &= rest - 1)
+			compressions[mask][n++] = (uint16_t) BYTES_OF_LANE(__builtin_ctz(rest));
+}
+
+INLINE Block
+block_compress(Block a, uint32_t mask)
+{
+	return bytes_lookup(a, compressions[mask]);
+}
+
+INLINE Block
+block_lookup(Block a, Block index)
+{
+	return bytes_lookup(a, BYTES_OF_LANE(index));
+}
+
+INLINE Block
+block_lookup2(Block a, Block b, Block index)
+{
+	Block bytes = BYTES_OF_LANE(index % BLOCK_LOWS);
+	Block in_b = (Block) (index >= BLOCK_LOWS);
+
+	return bytes_lookup(a, bytes | in_b) | bytes_lookup(b, bytes | ~in_b);
+}
+
+/* A short block is put together from loads that overlap. */
+INLINE Block
+block_load(const Low *lows, uint32_t n)
+{
+	Halves halves = {0};
+
+	if (LIKELY(n >= BLOCK_LOWS))
+		return (Block) (Halves){*(const Stored64 *) lows, *(const Stored64 *) (lows + 4)};
+	if (n >= 4)
+		halves = (Halves){*(const Stored64 *) lows,
+						  *(const Stored64 *) (lows + n - 4) >> 16 >> 16 * (7 - n)};
+	else if (n > 0)
+		halves[0] = lows[0] | (uint64_t) lows[n / 2] << 16 | (uint64_t) lows[n - 1] << 32;
+	return (Block) halves | (Block) (LANES >= (uint16_t) n);
+}
