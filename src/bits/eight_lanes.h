@@ -61,3 +61,34 @@ block_load(const Low *lows, uint32_t n)
 		halves[0] = lows[0] | (uint64_t) lows[n / 2] << 16 | (uint64_t) lows[n - 1] << 32;
 	return (Block) halves | (Block) (LANES >= (uint16_t) n);
 }
+
+#define HAVE_DECODE_WORD
+
+/* Finding four bits one by one takes half the time of looking up the eight bytes. */
+#define SPARSE_WORD_BITS 4
+
+INLINE uint32_t
+decode_word(uint64_t word, uint32_t base, Low *out)
+{
+	uint32_t count = (uint32_t) __builtin_popcountll(word);
+
+	if (count <= SPARSE_WORD_BITS)
+	{
+#pragma GCC unroll 4
+		for (int i = 0; i < SPARSE_WORD_BITS; i++, word &= word - 1)
+			out[i] = (uint16_t) (base + __builtin_ctzll(word | UINT64_C(1) << 63));
+		return count;
+	}
+
+	Block lows = LANES + (uint16_t) base;
+
+#pragma GCC unroll 8
+	for (int i = 0; i < 8; i++, word >>= 8, lows += BLOCK_LOWS)
+	{
+		Block chosen = block_compress(lows, word & 0xff);
+
+		__builtin_memcpy(out, &chosen, sizeof(chosen));
+		out += __builtin_popcount(word & 0xff);
+	}
+	return count;
+}

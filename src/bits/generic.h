@@ -15,6 +15,8 @@
  *	block_lookup(a, index)		a[index] in each lane
  *	block_lookup2(a, b, index)	the same in "a" followed by "b"
  *	block_compress(a, mask)		the lanes in the mask, moved to the front
+ *
+ * A level that has a better decode_word() or block_add_if_below() says so with a HAVE_ macro.
  */
 #include <string.h>
 

@@ -2,8 +2,7 @@
  * generic_blocks.h
  *		Searching and merging within registers, for the kernels over lows and runs.  See generic.h.
  *
- * Nothing here branches on the data: with lists of a few blocks, one misprediction would cost as
- * much as all the work.
+ * Within a block nothing branches on the data, since one misprediction costs as much as the work.
  */
 
 typedef Block StoredBlock __attribute__((aligned(1), may_alias));
@@ -47,20 +46,50 @@ column_at(Column column, const void *list, size_t index)
 	return ((const Low *) list)[column == LOWS ? index : 2 * index + (column == LASTS)];
 }
 
+INLINE Block
+block_of(uint16_t value)
+{
+	return (Block){0} + value;
+}
+
 /* The values from "start" on, padded with UINT16_MAX; "start" may be past the end. */
 INLINE Block
 block_at(Column column, const void *list, uint32_t length, uint32_t start)
 {
-	start = LESSER(start, length);
+	size_t width = column == LOWS ? 1 : 2;
+	Block halves[2];
+
+	if (LIKELY(start + BLOCK_LOWS <= length))
+#pragma GCC unroll 2
+		for (size_t i = 0; i < width; i++)
+			halves[i] = ((const StoredBlock *) ((const Low *) list + width * start))[i];
+	else
+#pragma GCC unroll 2
+		for (size_t i = 0; i < width; i++)
+		{
+			size_t at = LESSER(width * start + i * BLOCK_LOWS, width * length);
+
+			halves[i] = block_load((const Low *) list + at, width * length - at);
+		}
 	if (column == LOWS)
-		return block_load((const Low *) list + start, length - start);
+		return halves[0];
+	return block_lookup2(halves[0], halves[1], LANES * 2 + (uint16_t) (column == LASTS));
+}
 
-	const Low *ends = (const Low *) list + 2 * (size_t) start;
-	uint32_t n = 2 * (length - start);
-	uint32_t half = LESSER(n, BLOCK_LOWS);
+/* In every lane, the last value of the block from "start" on that is not padding. */
+INLINE Block
+block_end(Column column, const void *list, uint32_t length, uint32_t start)
+{
+	return block_of(
+		column_at(column, list, BLOCK_LOWS == 1 ? start : LESSER(start + BLOCK_LOWS, length) - 1));
+}
 
-	return block_lookup2(block_load(ends, n), block_load(ends + half, n - half),
-						 LANES * 2 + (uint16_t) (column == LASTS));
+/* Is there a whole block from "start" on, with all its values below "bound"? */
+INLINE bool
+block_is_below(Column column, const void *list, uint32_t length, uint32_t start, uint32_t bound)
+{
+	return BLOCK_LOWS > 1 && start + BLOCK_LOWS <= length &&
+		   column_at(column, list, start + BLOCK_LOWS - 1) < bound;
 }
 
 /* The value before each lane's: the last of "previous", then all but the last of "block". */
@@ -95,18 +124,28 @@ block_sum(Block block)
 	return block[0];
 }
 
+#ifndef HAVE_ADD_IF_BELOW
+INLINE Block
+block_add_if_below(Block sums, uint16_t step, Block a, Block b)
+{
+	return sums + ((Block) (a < b) & step);
+}
+#endif
+
 /* For each needle, the first lane of "sorted" that is not below it, or else the last lane. */
 INLINE Block
 block_search(Block sorted, Block needles)
 {
-	Block index = {0};
+	uint16_t half = BLOCK_LOWS / 2;
+	Block index =
+		block_add_if_below((Block){0}, half, block_lookup(sorted, block_of(half - 1)), needles);
 
-#pragma GCC unroll 5
-	for (uint16_t step = BLOCK_LOWS / 2; step > 0; step /= 2)
+#pragma GCC unroll 4
+	for (uint16_t step = half / 2; step > 0; step /= 2)
 	{
-		Block probes = block_lookup(block_lookup(sorted, (LANES | (uint16_t) (step - 1))), index);
+		Block probes = block_lookup(block_lookup(sorted, LANES | (uint16_t) (step - 1)), index);
 
-		index |= (Block) (probes < needles) & step;
+		index = block_add_if_below(index, step, probes, needles);
 	}
 	return index;
 }
@@ -119,8 +158,24 @@ block_search(Block sorted, Block needles)
 INLINE Block
 merge_next(Merge *merge, Column column, const void *a, uint32_t na, const void *b, uint32_t nb)
 {
-	Block rising = block_at(column, a, na, merge->from_a);
-	Block falling = block_lookup(block_at(column, b, nb, merge->from_b), LANES ^ (BLOCK_LOWS - 1));
+	uint32_t i = merge->from_a;
+	uint32_t j = merge->from_b;
+	Block rising = block_at(column, a, na, i);
+	Block falling = block_at(column, b, nb, j);
+
+	/* Skewed sizes and clusters often leave a whole block with nothing to merge. */
+	if (block_is_below(column, a, na, i, j < nb ? column_at(column, b, j) : CHUNK_IDS))
+	{
+		merge->from_a += BLOCK_LOWS;
+		return rising;
+	}
+	if (block_is_below(column, b, nb, j, i < na ? column_at(column, a, i) : CHUNK_IDS))
+	{
+		merge->from_b += BLOCK_LOWS;
+		return falling;
+	}
+	falling = block_lookup(falling, LANES ^ (BLOCK_LOWS - 1));
+
 	Block least = block_min(rising, falling);
 	uint32_t taken = mask_count(block_at_most(rising, falling));
 

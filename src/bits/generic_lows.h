@@ -3,11 +3,14 @@
  *		The kernels over sorted lows, written once for every level.  See generic.h.
  */
 
+/* Binary searches wait on their loads, so several go in step; four fit the registers. */
+#define SEARCHES_AT_ONCE 4
+
 /*
- * A binary search costs about as much as stepping over two blocks, so it wins when one side has
- * more than two blocks for each low of the other.
+ * One search then costs about as much as a step through a block, or a few scalar steps, so it wins
+ * when the other side has more than that for each low.
  */
-#define IS_SKEWED(few, many) ((many) / (2 * BLOCK_LOWS + 4) > (few))
+#define IS_SKEWED(few, many) ((many) / (BLOCK_LOWS + 2) > (few))
 
 /* Lows are widened this many at a time: a fixed count, which compilers turn into vector code. */
 #define WIDEN_LOWS 16
@@ -27,34 +30,32 @@ filter_by_blocks(Column firsts, Column lasts, const Low *lows, uint32_t n, const
 				 uint32_t length, bool wanted, Low *out)
 {
 	uint32_t flip = wanted ? 0 : UINT32_MAX;
-	uint32_t found = 0;
 	uint32_t count = 0;
 	uint32_t i = 0;
 
 	for (uint32_t j = 0; i < n && j < length;)
 	{
-		uint32_t low_end = lows[LESSER(i + BLOCK_LOWS, n) - 1];
-		uint32_t list_end = column_at(lasts, list, LESSER(j + BLOCK_LOWS, length) - 1);
+		if (block_is_below(lasts, list, length, j, lows[i]))
+		{
+			j += BLOCK_LOWS;
+			continue;
+		}
+
 		Block block = block_at(LOWS, lows, n, i);
-
-		/* Padding repeats the list's last value, so that it matches nothing new. */
-		Block limit = (Block){0} + (uint16_t) list_end;
-		Block ends = block_min(block_at(lasts, list, length, j), limit);
+		Block ends = block_at(lasts, list, length, j);
 		Block index = block_search(ends, block);
+		Block candidates = block_lookup(block_at(firsts, list, length, j), index);
+		uint32_t found =
+			lasts == LOWS ? block_equal(candidates, block) : block_at_most(candidates, block);
 
-		if (lasts == LOWS)
-			found |= block_equal(block, block_lookup(ends, index));
-		else
-			found |= block_at_most(block, limit) &
-					 block_at_most(block_lookup(block_at(firsts, list, length, j), index), block);
+		/* Each side is done with up to where the other's block ends. */
+		Block lows_end = block_end(LOWS, lows, n, i);
+		Block list_end = block_end(lasts, list, length, j);
+		uint32_t settled = block_at_most(block, list_end) & first_lanes(n - i);
 
-		/* All ones once no later block of the list can hold any of these lows. */
-		uint32_t settled = -(uint32_t) ((low_end <= list_end) | (j + BLOCK_LOWS >= length));
-
-		count = append_lanes(out, count, block, (found ^ flip) & first_lanes(n - i) & settled);
-		found &= ~settled;
-		i += BLOCK_LOWS & settled;
-		j += BLOCK_LOWS * (list_end <= low_end);
+		count = append_lanes(out, count, block, (found ^ flip) & settled);
+		i += mask_count(settled);
+		j += mask_count(block_at_most(ends, lows_end));
 	}
 	if (wanted || i >= n)
 		return count;
@@ -63,24 +64,38 @@ filter_by_blocks(Column firsts, Column lasts, const Low *lows, uint32_t n, const
 	return count + n - i;
 }
 
-/* The same by a binary search for each low.  The searches do not wait for one another. */
+/* The same by a binary search for each low. */
 INLINE uint32_t
 filter_by_search(Column firsts, Column lasts, const Low *lows, uint32_t n, const void *list,
 				 uint32_t length, bool wanted, Low *out)
 {
 	uint32_t count = 0;
 
-	for (uint32_t i = 0; i < n; i++)
+	for (uint32_t i = 0; i < n; i += SEARCHES_AT_ONCE)
 	{
-		uint16_t low = lows[i];
-		uint32_t at = lasts == LOWS ? lows_below(list, length - 1, 1, low)
-									: runs_below(list, length - 1, low);
-		uint16_t first = column_at(firsts, list, at);
-		uint16_t last = column_at(lasts, list, at);
+		uint16_t needles[SEARCHES_AT_ONCE];
+		size_t at[SEARCHES_AT_ONCE] = {0};
 
-		if (out != NULL)
-			out[count] = low;
-		count += ((first <= low) & (low <= last)) == wanted;
+#pragma GCC unroll 4
+		for (uint32_t k = 0; k < SEARCHES_AT_ONCE; k++)
+			needles[k] = lows[LESSER(i + k, n - 1)];
+		for (size_t left = length; left > 1; left -= left / 2)
+		{
+#pragma GCC unroll 4
+			for (uint32_t k = 0; k < SEARCHES_AT_ONCE; k++)
+				at[k] +=
+					-(size_t) (column_at(firsts, list, at[k] + left / 2) <= needles[k]) & left / 2;
+		}
+#pragma GCC unroll 4
+		for (uint32_t k = 0; k < SEARCHES_AT_ONCE; k++)
+		{
+			uint16_t first = column_at(firsts, list, at[k]);
+			uint16_t last = column_at(lasts, list, at[k]);
+
+			if (out != NULL)
+				out[count] = needles[k];
+			count += (((first <= needles[k]) & (needles[k] <= last)) == wanted) & (i + k < n);
+		}
 	}
 	return count;
 }

@@ -77,32 +77,6 @@ runs_to_lows(const Run *runs, uint32_t n, uint32_t limit, Low *out)
 	return count;
 }
 
-/* Where membership changes: a run's first, then one past its last.  Past the end, no position. */
-INLINE uint32_t
-edge_at(const Run *runs, uint32_t n, uint32_t index)
-{
-	return index < 2 * n ? ((const Low *) runs)[index] + index % 2 : UINT32_MAX;
-}
-
-/* Sweeps the edges of both sides; a side is inside a run after an odd number of its edges. */
-INLINE uint32_t
-sweep_runs(BitOp op, const Run *a, uint32_t na, const Run *b, uint32_t nb, Run *out)
-{
-	uint32_t count = 0;
-
-	for (uint32_t i = 0, j = 0; i < 2 * na || j < 2 * nb;)
-	{
-		uint32_t x = edge_at(a, na, i);
-		uint32_t y = edge_at(b, nb, j);
-
-		i += x <= y;
-		j += y <= x;
-		((Low *) out)[count] = (uint16_t) (LESSER(x, y) - count % 2);
-		count += (BIT_APPLY(op, i, j) ^ count) % 2;
-	}
-	return count / 2;
-}
-
 /*
  * Merges the firsts of both sides into one order and the lasts into another.  Where a first is at
  * most the last one place before it, both sides cover the stretch between the two; where it is
@@ -147,14 +121,55 @@ overlay_runs(BitOp op, bool storing, const Run *a, uint32_t na, const Run *b, ui
 }
 
 KERNEL uint32_t
+intersect_runs(const Run *a, uint32_t na, const Run *b, uint32_t nb, Run *out)
+{
+	return overlay_runs(BIT_AND, true, a, na, b, nb, out);
+}
+
+KERNEL uint32_t
+unite_runs(const Run *a, uint32_t na, const Run *b, uint32_t nb, Run *out)
+{
+	return overlay_runs(BIT_OR, true, a, na, b, nb, out);
+}
+
+/* Gives at most n + 1 runs. */
+KERNEL uint32_t
+invert_runs(const Run *runs, uint32_t n, Run *out)
+{
+	uint32_t count = 0;
+	uint32_t next = 0;
+
+	for (uint32_t i = 0; i < n; next = runs[i++].last + 1u)
+		if (runs[i].first > next)
+			out[count++] = (Run){(uint16_t) next, runs[i].first - 1};
+	if (next < CHUNK_IDS)
+		out[count++] = (Run){(uint16_t) next, UINT16_MAX};
+	return count;
+}
+
+/* a - b is a and not b; a xor b is their union less their intersection. */
+KERNEL uint32_t
+subtract_runs(BitOp op, const Run *a, uint32_t na, const Run *b, uint32_t nb, Run *out)
+{
+	Run kept[COMBINED_RUNS_MAX + 1];
+	Run either[COMBINED_RUNS_MAX + KERNEL_SLACK / sizeof(Run)];
+
+	if (op == BIT_ANDNOT)
+		return intersect_runs(a, na, kept, invert_runs(b, nb, kept), out);
+
+	uint32_t kept_count = invert_runs(out, intersect_runs(a, na, b, nb, out), kept);
+	uint32_t count =
+		intersect_runs(either, unite_runs(a, na, b, nb, either), kept, kept_count, out);
+
+	return LESSER(count, na + nb);
+}
+
+KERNEL uint32_t
 runs_combine(BitOp op, const Run *a, uint32_t na, const Run *b, uint32_t nb, Run *out)
 {
 	if (op == BIT_AND)
-		return overlay_runs(BIT_AND, true, a, na, b, nb, out);
-	if (op == BIT_OR && na > 0 && nb > 0)
-		return overlay_runs(BIT_OR, true, a, na, b, nb, out);
-	return op == BIT_ANDNOT ? sweep_runs(BIT_ANDNOT, a, na, b, nb, out)
-							: sweep_runs(BIT_XOR, a, na, b, nb, out);
+		return intersect_runs(a, na, b, nb, out);
+	return op == BIT_OR ? unite_runs(a, na, b, nb, out) : subtract_runs(op, a, na, b, nb, out);
 }
 
 KERNEL uint32_t

@@ -15,6 +15,9 @@
 /* A kernel stores up to 64 lows before it knows how many of them count. */
 #define KERNEL_SLACK 128
 
+/* As many runs as take the room of a bitset, which is the faster way to combine more. */
+#define COMBINED_RUNS_MAX (CHUNK_BYTES / sizeof(Run))
+
 typedef struct Kernels
 {
 	/* Over "n" words.  "out" may be either operand; words_combine counts the bits of the result. */
@@ -62,7 +65,10 @@ typedef struct Kernels
 	/* The members, up to "limit"; returns how many. */
 	uint32_t (*runs_to_lows)(const Run *runs, uint32_t n, uint32_t limit, Low *out);
 
-	/* Gives at most na + nb runs. */
+	/*
+	 * Neither side is empty, and na + nb <= COMBINED_RUNS_MAX.  Gives at most na + nb runs, but
+	 * needs room for twice that.
+	 */
 	uint32_t (*runs_combine)(BitOp op, const Run *a, uint32_t na, const Run *b, uint32_t nb,
 							 Run *out);
 } Kernels;

@@ -77,6 +77,17 @@ block_compress(Block a, uint32_t mask)
 	return (Block) _mm512_mask_compress_epi16((__m512i) a, mask, (__m512i) a);
 }
 
+#define HAVE_ADD_IF_BELOW
+
+INLINE Block
+block_add_if_below(Block sums, uint16_t step, Block a, Block b)
+{
+	__mmask32 below = _mm512_cmplt_epu16_mask((__m512i) a, (__m512i) b);
+
+	return (Block) _mm512_mask_add_epi16((__m512i) sums, below, (__m512i) sums,
+										 _mm512_set1_epi16((short) step));
+}
+
 #define HAVE_DECODE_WORD
 
 INLINE uint32_t

@@ -56,6 +56,22 @@ combine_as_words(BitOp op, const Container *a, const Container *b, Word *out)
 	return container_of_words(out);
 }
 
+/* The result lies within "a".  Few members are probed sooner than a bitset's words are decoded. */
+static Container
+restrict_by_words(BitOp op, const Container *a, const Container *bitset, ContainerBuffer *buffer)
+{
+	uint16_t lows[CHUNK_WORDS + KERNEL_SLACK / sizeof(Low)];
+
+	if (a->kind != CONTAINER_RUNS || a->count > CHUNK_WORDS)
+		return combine_as_words(op, a, bitset, buffer->words);
+
+	Container array =
+		container_of_lows(lows, kernels.runs_to_lows(a->data, a->run_count, a->count, lows));
+
+	return container_of_lows(buffer->lows,
+							 filter_array(&array, bitset, op == BIT_AND, buffer->lows));
+}
+
 static uint32_t
 most_runs(const Container *container)
 {
@@ -66,7 +82,7 @@ most_runs(const Container *container)
 static Container
 combine_as_runs(BitOp op, const Container *a, const Container *b, Run *out)
 {
-	Run converted[RUNS_MAX + KERNEL_SLACK / sizeof(Run)];
+	Run converted[COMBINED_RUNS_MAX + KERNEL_SLACK / sizeof(Run)];
 	const Container *operands[2] = {a, b};
 	const Run *runs[2];
 	uint32_t counts[2];
@@ -84,14 +100,21 @@ combine_as_runs(BitOp op, const Container *a, const Container *b, Run *out)
 							 kernels.runs_combine(op, runs[0], counts[0], runs[1], counts[1], out));
 }
 
+/* Damaged runs may have a count and no runs. */
+static bool
+is_empty(const Container *container)
+{
+	return most_runs(container) == 0 || container->count == 0;
+}
+
 Container
 container_combine(BitOp op, const Container *a, const Container *b, ContainerBuffer *buffer)
 {
 	Low *lows = buffer->lows;
 
-	if (a->count == 0)
+	if (is_empty(a))
 		return op_keeps_right(op) ? *b : *a;
-	if (b->count == 0)
+	if (is_empty(b))
 		return op_keeps_left(op) ? *a : *b;
 	if (op_keeps_common(op) && (a->count == CHUNK_IDS || b->count == CHUNK_IDS))
 		return (a->count == CHUNK_IDS) == (op == BIT_OR) ? *a : *b;
@@ -108,9 +131,11 @@ container_combine(BitOp op, const Container *a, const Container *b, ContainerBuf
 	if (b->kind == CONTAINER_ARRAY && op == BIT_AND)
 		return container_of_lows(lows, filter_array(b, a, true, lows));
 	if (a->kind == CONTAINER_BITSET && op == BIT_AND)
-		return combine_as_words(op, b, a, buffer->words);
+		return restrict_by_words(op, b, a, buffer);
+	if (b->kind == CONTAINER_BITSET && !op_keeps_right(op))
+		return restrict_by_words(op, a, b, buffer);
 	if (a->kind == CONTAINER_BITSET || b->kind == CONTAINER_BITSET ||
-		most_runs(a) + most_runs(b) > RUNS_MAX)
+		most_runs(a) + most_runs(b) > COMBINED_RUNS_MAX)
 		return combine_as_words(op, a, b, buffer->words);
 	return combine_as_runs(op, a, b, buffer->runs);
 }

@@ -26,9 +26,9 @@
 /* A few milliseconds of the slowest loop here. */
 #define CANCEL_STRIDE ((size_t) 1 << 18)
 
-/* Runs the block that follows for each "i" from "start" up to "end", cancellably. */
-#define FOR_EACH_INDEX(i, start, end)                                                              \
-	for (size_t i = (start), stop; (stop = next_stop(i, end)) > i;)                                \
+/* Runs the block that follows for each "i" below "end", cancellably. */
+#define FOR_EACH_I(end)                                                                            \
+	for (size_t i = 0, stop; (stop = next_stop(i, end)) > i;)                                      \
 		for (; i < stop; i++)
 
 ALWAYS_INLINE size_t
@@ -52,7 +52,11 @@ digit_bits(size_t count)
 {
 	int bits = bit_length(count);
 
-	return bits <= FINAL_BITS ? bits : LESSER(bits - FINAL_BITS / 2, SPLIT_BITS);
+	if (bits <= FINAL_BITS)
+		return bits;
+
+	/* A quarter of what a final pass can take, since a span may fill only half of its buckets. */
+	return LESSER(GREATER(bits - (FINAL_BITS - 2), bit_length(SMALL_BUCKET)), SPLIT_BITS);
 }
 
 ALWAYS_INLINE void
@@ -84,7 +88,7 @@ sort_nearly_sorted(const int64_t *ids, size_t count, int64_t *out)
 	int64_t second = INT64_MIN;
 	int64_t third = INT64_MIN;
 
-	FOR_EACH_INDEX(i, 0, count)
+	FOR_EACH_I(count)
 	{
 		int64_t id = keep_greater(&third, keep_greater(&second, keep_greater(&first, ids[i])));
 
@@ -107,10 +111,15 @@ sort_by_digit(int64_t *ids, int64_t *spare, size_t count, int64_t *out, size_t *
 	int64_t max = ids[0];
 
 	host_check_cancel();
-	FOR_EACH_INDEX(i, 1, count)
+
+	/* From both ends at once, which halves the chain of comparisons. */
+	FOR_EACH_I((count + 1) / 2)
 	{
-		min = LESSER(min, ids[i]);
-		max = GREATER(max, ids[i]);
+		int64_t greater = ids[count - 1 - i];
+		int64_t lesser = keep_greater(&greater, ids[i]);
+
+		min = LESSER(min, lesser);
+		max = GREATER(max, greater);
 	}
 
 	uint64_t span = (uint64_t) max - (uint64_t) min;
@@ -119,7 +128,7 @@ sort_by_digit(int64_t *ids, int64_t *spare, size_t count, int64_t *out, size_t *
 	size_t largest = 0;
 
 	memset(ends, 0, buckets * sizeof(size_t));
-	FOR_EACH_INDEX(i, 0, count)
+	FOR_EACH_I(count)
 	{
 		ends[((uint64_t) ids[i] - (uint64_t) min) >> shift]++;
 	}
@@ -131,9 +140,11 @@ sort_by_digit(int64_t *ids, int64_t *spare, size_t count, int64_t *out, size_t *
 		start += size;
 		largest = GREATER(largest, size);
 	}
-	FOR_EACH_INDEX(i, 0, count)
+	FOR_EACH_I(count)
 	{
-		spare[ends[((uint64_t) ids[i] - (uint64_t) min) >> shift]++] = ids[i];
+		int64_t id = ids[i];
+
+		spare[ends[((uint64_t) id - (uint64_t) min) >> shift]++] = id;
 	}
 
 	size_t done = 0;
@@ -155,9 +166,9 @@ sort_by_digit(int64_t *ids, int64_t *spare, size_t count, int64_t *out, size_t *
 ALWAYS_INLINE bool
 is_monotonic(const int64_t *ids, size_t count, bool ascending)
 {
-	FOR_EACH_INDEX(i, 1, count)
+	FOR_EACH_I(count - 1)
 	{
-		if (ascending ? ids[i] < ids[i - 1] : ids[i] > ids[i - 1])
+		if (ascending ? ids[i] > ids[i + 1] : ids[i] < ids[i + 1])
 			return false;
 	}
 	return true;
@@ -170,7 +181,7 @@ sort_if_easy(int64_t *ids, size_t count)
 		sort_nearly_sorted(ids, count, ids);
 	else if (is_monotonic(ids, count, false))
 	{
-		FOR_EACH_INDEX(i, 0, count / 2)
+		FOR_EACH_I(count / 2)
 		{
 			ids[i] = keep_greater(&ids[count - 1 - i], ids[i]);
 		}
@@ -205,9 +216,9 @@ sort_distinct_ids(int64_t *ids, size_t count)
 	size_t kept = 1;
 	int64_t previous = ids[0];
 
-	FOR_EACH_INDEX(i, 1, count)
+	FOR_EACH_I(count - 1)
 	{
-		int64_t id = ids[i];
+		int64_t id = ids[i + 1];
 
 		ids[kept] = id;
 		kept += id != previous;
