@@ -14,6 +14,8 @@ use Bench::Measure;
 use Bench::Report;
 use Bench::Suite qw(checkout);
 
+STDOUT->autoflush;
+
 my $options = \%Bench::Suite::options;
 
 # Row 19 stands for 19.census1881 and its siblings too.
