@@ -1,0 +1,45 @@
+/*
+ * bloom.h
+ *		Bloom filters, which never lose a key.
+ *
+ * A native filter grows so as to keep its false-positive rate, and any two unite.  A filter with
+ * one of Guava's layouts answers as Guava does, and has a fixed size.
+ */
+#ifndef BITMAP_FILTER_BLOOM_H
+#define BITMAP_FILTER_BLOOM_H
+
+#include "filter/filter.h"
+
+/* These numbers are stored. */
+typedef enum BloomLayout
+{
+	LAYOUT_NATIVE,
+	LAYOUT_GUAVA_STRING,
+	LAYOUT_GUAVA_BYTES,
+	LAYOUT_GUAVA_LONG,
+	LAYOUT_GUAVA_INT
+} BloomLayout;
+
+#define BLOOM_LAYOUTS (LAYOUT_GUAVA_INT + 1)
+
+extern const char *bloom_layout_name(BloomLayout layout);
+extern bool bloom_parse_layout(const char *name, size_t length, BloomLayout *layout, Fault *fault);
+
+/* Whether bloom_new() would succeed for a native filter. */
+extern bool bloom_check_parameters(double capacity, double fpp, Fault *fault);
+extern Value bloom_new(double capacity, double fpp, BloomLayout layout);
+
+extern bool bloom_validate(const uint8_t *bytes, size_t size, Fault *fault);
+
+/* Reads the head of the filter and one block of each layer. */
+extern bool bloom_contains(Source *filter, Key key);
+extern FilterInfo bloom_info(Source *filter);
+
+extern FilterEdit bloom_add;
+
+/* For native filters only. */
+extern FilterEditHashed bloom_add_hashed;
+
+extern void bloom_unite(Value *filter, Source *other);
+
+#endif

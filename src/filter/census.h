@@ -1,0 +1,47 @@
+/*
+ * census.h
+ *		The distinct hashes of a stream of keys, and how often each came.
+ */
+#ifndef BITMAP_FILTER_CENSUS_H
+#define BITMAP_FILTER_CENSUS_H
+
+#include "filter/key.h"
+
+/* At 16 bytes each they fit in one value, as they must to pass between processes. */
+#define CENSUS_KEYS_MAX 40000000
+
+typedef struct CensusPart
+{
+	KeyHash *hashes;
+	uint32_t count;
+	uint32_t room;
+	uint32_t distinct; /* this many at the start have no repeats among them */
+} CensusPart;
+
+typedef struct Census
+{
+	CensusPart *parts; /* in the order of their places */
+	uint32_t part_count;
+	uint32_t distinct;      /* the sum over the parts */
+	const char *limit_hint; /* for the error past CENSUS_KEYS_MAX */
+} Census;
+
+extern void census_start(Census *census, const char *limit_hint);
+
+/* Returns the part that "hash" now has room in. */
+extern CensusPart *census_make_room(Census *census, KeyHash hash);
+
+static inline void
+census_add(Census *census, KeyHash hash)
+{
+	CensusPart *part = &census->parts[place_among(hash.place, census->part_count)];
+
+	if (UNLIKELY(part->count == part->room))
+		part = census_make_room(census, hash);
+	part->hashes[part->count++] = hash;
+}
+
+/* Merges all repeats, and returns how many hashes are left. */
+extern size_t census_settle(Census *census);
+
+#endif

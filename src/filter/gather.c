@@ -1,0 +1,229 @@
+/*
+ * gather.c
+ *		Gathering a stream of keys into a filter.
+ *
+ * A Bloom filter of stated capacity is filled as the keys come, and its parts are united.  One that
+ * is sized from its keys must wait for the last of them, and cuckoo filters cannot be united
+ *without spoiling their rate, so for these the hashes are collected in a census.
+ *
+ * The flat form is a short head and then the filter or the hashes.
+ */
+#include "filter/gather.h"
+
+#include <math.h>
+
+#include "filter/bloom_format.h"
+#include "filter/census.h"
+#include "filter/cuckoo.h"
+
+typedef struct __attribute__((packed, may_alias)) FlatHead
+{
+	uint8_t tag;
+	FilterOrder order;
+	uint32_t size; /* of the whole, so that a cut list of hashes is noticed */
+} FlatHead;
+
+struct Gatherer
+{
+	FilterOrder order;
+	uint32_t waiting;
+	union
+	{
+		Census census;
+		Value filter;
+	};
+	KeyHash batch[]; /* that waits to enter the filter */
+};
+
+static inline bool
+fills_at_once(const FilterOrder *order)
+{
+	return order->type == TAG_BLOOM && order->has_capacity;
+}
+
+static bool
+check_order(const FilterOrder *order, Fault *fault)
+{
+	return order->type == TAG_BLOOM ? bloom_check_parameters(order->capacity, order->fpp, fault)
+									: cuckoo_check_parameters(order->capacity, order->fpp, fault);
+}
+
+Gatherer *
+gather_start(const FilterOrder *order)
+{
+	Fault fault;
+
+	if (!check_order(order, &fault))
+		host_raise(&fault);
+
+	size_t batch = fills_at_once(order) ? FILTER_BATCH : 0;
+	Gatherer *gatherer = host_alloc(sizeof(Gatherer) + batch * sizeof(KeyHash));
+
+	gatherer->order = *order;
+	gatherer->waiting = 0;
+	if (fills_at_once(order))
+		gatherer->filter = bloom_new(order->capacity, order->fpp, LAYOUT_NATIVE);
+	else if (order->type == TAG_BLOOM)
+		census_start(&gatherer->census, "State a capacity, or split the keys over several filters "
+										"with bitmap_shard().");
+	else
+		census_start(&gatherer->census, "Split the keys over several filters with bitmap_shard().");
+	return gatherer;
+}
+
+static _Noreturn __attribute__((cold)) void
+refuse_other_order(const FilterOrder *first, const FilterOrder *other)
+{
+	const char *message = "must be the same in every row of a group";
+
+	if (first->fpp != other->fpp)
+		fail(FAULT_PARAMETER, "fpp %s, not %.15g and %.15g", message, first->fpp, other->fpp);
+	if (first->has_capacity && other->has_capacity)
+		fail(FAULT_PARAMETER, "capacity %s, not %.15g and %.15g", message, first->capacity,
+			 other->capacity);
+	fail(FAULT_PARAMETER, "capacity %s, not %.15g and NULL", message,
+		 first->has_capacity ? first->capacity : other->capacity);
+}
+
+static inline void
+require_order(const Gatherer *gatherer, const FilterOrder *order)
+{
+	const FilterOrder *first = &gatherer->order;
+
+	if (UNLIKELY(first->has_capacity != order->has_capacity || first->capacity != order->capacity ||
+				 first->fpp != order->fpp))
+		refuse_other_order(first, order);
+}
+
+void
+gather_settle(Gatherer *gatherer)
+{
+	if (fills_at_once(&gatherer->order))
+		bloom_add_hashed(&gatherer->filter, gatherer->batch, gatherer->waiting);
+	else
+		census_settle(&gatherer->census);
+	gatherer->waiting = 0;
+}
+
+void
+gather_add(Gatherer *gatherer, const FilterOrder *order, Key key)
+{
+	KeyHash hash = key_hash(key);
+
+	require_order(gatherer, order);
+	if (fills_at_once(&gatherer->order))
+	{
+		gatherer->batch[gatherer->waiting++] = hash;
+		if (gatherer->waiting == FILTER_BATCH)
+			gather_settle(gatherer);
+	}
+	else
+		census_add(&gatherer->census, hash);
+}
+
+/*
+ * A census is in order of place, which would crowd one end of a layer that cannot take it all.  So
+ * a stated capacity that proves too small is raised, which also gives a smaller filter than growth.
+ */
+Value
+gather_finish(const Gatherer *gatherer)
+{
+	const FilterOrder *order = &gatherer->order;
+
+	if (fills_at_once(order))
+		return value_copy(gatherer->filter.bytes, gatherer->filter.size);
+
+	const Census *census = &gatherer->census;
+	double capacity = fmax(order->capacity, census->distinct);
+	bool is_bloom = order->type == TAG_BLOOM;
+	FilterEditHashed *add = is_bloom ? bloom_add_hashed : cuckoo_add_hashed;
+	Value filter = is_bloom ? bloom_new(capacity, order->fpp, LAYOUT_NATIVE)
+							: cuckoo_new(capacity, order->fpp);
+
+	for (uint32_t i = 0; i < census->part_count; i++)
+		add(&filter, census->parts[i].hashes, census->parts[i].count);
+	return filter;
+}
+
+Value
+gather_flatten(Gatherer *gatherer)
+{
+	const Census *census = &gatherer->census;
+	bool is_filter = fills_at_once(&gatherer->order);
+
+	gather_settle(gatherer);
+
+	Value flat = value_alloc(sizeof(FlatHead) + (is_filter ? gatherer->filter.size
+														   : census->distinct * sizeof(KeyHash)));
+	uint8_t *body = flat.bytes + sizeof(FlatHead);
+
+	*(FlatHead *) flat.bytes = (FlatHead){TAG_STATE, gatherer->order, (uint32_t) flat.size};
+	if (is_filter)
+		bulk_move(body, gatherer->filter.bytes, gatherer->filter.size);
+	else
+		for (uint32_t i = 0; i < census->part_count; i++)
+		{
+			size_t size = census->parts[i].count * sizeof(KeyHash);
+
+			bulk_move(body, (const uint8_t *) census->parts[i].hashes, size);
+			body += size;
+		}
+	return flat;
+}
+
+static bool
+hashes_are_valid(const uint8_t *body, size_t size)
+{
+	for (size_t i = 0; i < size / sizeof(KeyHash); i++)
+	{
+		if (i % 65536 == 0)
+			host_check_cancel();
+		if (((const KeyHash *) body)[i].copies == 0)
+			return false;
+	}
+	return size % sizeof(KeyHash) == 0;
+}
+
+bool
+gather_validate(const uint8_t *bytes, size_t size, ValueTag type, Fault *fault)
+{
+	if (!value_check_tag(bytes, size, TAG_STATE, fault))
+		return false;
+
+	const FlatHead *head = (const FlatHead *) bytes;
+	const FilterOrder *order = &head->order;
+
+	if (size < sizeof(FlatHead) || head->size != size || order->type != type ||
+		order->has_capacity > 1 || !check_order(order, fault))
+		return fault_set(fault, FAULT_BYTES, "invalid aggregate state: its header is malformed");
+
+	const uint8_t *body = bytes + sizeof(FlatHead);
+
+	if (fills_at_once(order) && !bloom_validate(body, size - sizeof(FlatHead), fault))
+		return false;
+	if (fills_at_once(order) ? ((const BloomHeader *) body)->layout != LAYOUT_NATIVE
+							 : !hashes_are_valid(body, size - sizeof(FlatHead)))
+		return fault_set(fault, FAULT_BYTES, "invalid aggregate state: its keys are malformed");
+	return true;
+}
+
+Gatherer *
+gather_absorb(Gatherer *gatherer, const uint8_t *bytes, size_t size)
+{
+	Source flat = {bytes, size};
+	const FilterOrder *order = &((const FlatHead *) source_read(&flat, 0, sizeof(FlatHead)))->order;
+	Source body = {bytes + sizeof(FlatHead), size - sizeof(FlatHead)};
+
+	if (!gatherer)
+		gatherer = gather_start(order);
+	require_order(gatherer, order);
+	if (fills_at_once(&gatherer->order))
+	{
+		gather_settle(gatherer);
+		bloom_unite(&gatherer->filter, &body);
+	}
+	else
+		for (size_t i = 0; i < body.size / sizeof(KeyHash); i++)
+			census_add(&gatherer->census, ((const KeyHash *) body.bytes)[i]);
+	return gatherer;
+}
