@@ -61,6 +61,9 @@ extern const uint8_t *host_read(Source *source, size_t offset, size_t length);
 /* Reads a string as the host's bigint input does. */
 extern bool host_parse_integer(const char *text, int64_t *result, Fault *fault);
 
+/* Writes at most 20 characters and a terminator, and returns how many characters. */
+extern int host_print_integer(int64_t value, char *text);
+
 /* The length of the longest prefix of whole characters within "limit" bytes. */
 extern int host_clip_text(const char *text, size_t length, int limit);
 

@@ -71,6 +71,12 @@ host_parse_integer(const char *text, int64_t *result, Fault *fault)
 }
 
 int
+host_print_integer(int64_t value, char *text)
+{
+	return pg_lltoa(value, text);
+}
+
+int
 host_clip_text(const char *text, size_t length, int limit)
 {
 	return pg_mbcliplen(text, (int) length, limit);

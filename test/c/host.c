@@ -182,6 +182,12 @@ host_parse_integer(const char *text, int64_t *result, Fault *fault)
 }
 
 int
+host_print_integer(int64_t value, char *text)
+{
+	return snprintf(text, sizeof("-9223372036854775808"), "%lld", (long long) value);
+}
+
+int
 host_clip_text(const char *text, size_t length, int limit)
 {
 	(void) text;

@@ -1,0 +1,62 @@
+/*
+ * builder.h
+ *		Gathers ids and whole sets, in any order, into their union or their xor.
+ */
+#ifndef BITMAP_CORE_BUILDER_H
+#define BITMAP_CORE_BUILDER_H
+
+#include "core/set.h"
+
+/* A plain bit array over consecutive chunks. */
+typedef struct Window
+{
+	uint64_t *words; /* NULL if there is none */
+	int64_t first_key;
+	uint64_t chunks;
+} Window;
+
+typedef struct SetBuilder
+{
+	int64_t *ids;
+	size_t id_count;
+	size_t id_room;
+
+	BitOp op;
+	int layer_count;
+	Value *layers;
+
+	Window window;
+	int64_t first_key; /* of everything in the layers and the window */
+	int64_t last_key;
+	size_t largest_size; /* of any set on the way */
+	size_t credit;       /* bytes of input since the window last changed */
+} SetBuilder;
+
+/* "op" is BIT_OR or BIT_XOR. */
+extern void builder_start(SetBuilder *builder, BitOp op);
+extern void builder_add_set(SetBuilder *builder, Set *set);
+
+/* Single ids are for unions only.  A builder allocates only where this says there is no room. */
+static inline bool
+builder_has_room(const SetBuilder *builder)
+{
+	return builder->id_count < builder->id_room;
+}
+
+extern void builder_make_room(SetBuilder *builder);
+
+static inline void
+builder_add_id(SetBuilder *builder, int64_t id)
+{
+	if (UNLIKELY(!builder_has_room(builder)))
+		builder_make_room(builder);
+	builder->ids[builder->id_count++] = id;
+}
+
+/* The set so far.  It belongs to the builder, and lasts until more is added. */
+extern Value builder_result(SetBuilder *builder);
+
+/* The same, but the set is the caller's, and the builder is as if just started. */
+extern Value builder_finish(SetBuilder *builder);
+
+#endif

@@ -1,0 +1,166 @@
+/*
+ * cursor.c
+ *		Walks a set chunk by chunk, or run by run.
+ *
+ * Cancellation is checked here, so a loop that moves a cursor needs no check of its own.
+ */
+#include "core/cursor.h"
+
+#include <string.h>
+
+/* The slowest work on a block takes about 0.1 ms, so this many stay far below 100 ms. */
+#define BLOCKS_BETWEEN_CANCEL_CHECKS 16
+
+void
+cursor_enter_block(SetCursor *cursor, uint32_t index)
+{
+	if (index / BLOCKS_BETWEEN_CANCEL_CHECKS > 0 &&
+		(index % BLOCKS_BETWEEN_CANCEL_CHECKS == 0 || index != cursor->index + 1))
+		host_check_cancel();
+	cursor->index = index;
+	cursor->list_at = 0;
+	if (index >= cursor->set->block_count)
+	{
+		cursor->block = (Block){.key = KEY_END};
+		cursor->key = KEY_END;
+		return;
+	}
+	cursor->block = set_block(cursor->set, index);
+	cursor->key = cursor->block.key;
+	if (cursor_in_list(cursor))
+	{
+		block_list_ids(cursor->set, &cursor->block, cursor->list);
+		cursor->key = id_key(cursor->list[0]);
+	}
+}
+
+uint32_t
+cursor_list_count_before(const SetCursor *cursor, int64_t key)
+{
+	const int64_t *ids = cursor_list_ids(cursor);
+	uint32_t left = cursor_block_count(cursor);
+	uint32_t count = 0;
+
+	if (id_key(ids[left - 1]) < key)
+		return left;
+	while (id_key(ids[count]) < key)
+		count++;
+	return count;
+}
+
+void
+cursor_list_skip(SetCursor *cursor, uint32_t count)
+{
+	cursor->list_at += count;
+	if (cursor->list_at < cursor->block.count)
+		cursor->key = id_key(cursor->list[cursor->list_at]);
+	else
+		cursor_enter_block(cursor, cursor->index + 1);
+}
+
+void
+cursor_next(SetCursor *cursor)
+{
+	if (cursor_in_list(cursor))
+		cursor_list_skip(cursor, cursor_list_count_before(cursor, cursor->key + 1));
+	else
+		cursor_enter_block(cursor, cursor->index + 1);
+}
+
+void
+cursor_seek(SetCursor *cursor, int64_t key)
+{
+	while (cursor->key < key)
+	{
+		uint32_t next = cursor->index + 1;
+
+		if (cursor_in_list(cursor) && id_key(cursor->list[cursor->block.count - 1]) >= key)
+			cursor_list_skip(cursor, cursor_list_count_before(cursor, key));
+		else if (next + 1 >= cursor->set->block_count ||
+				 entry_key(set_entry(cursor->set, next + 1)) > key)
+			cursor_enter_block(cursor, next);
+		else
+			cursor_enter_block(cursor, set_find_block(cursor->set, key, next));
+	}
+}
+
+Container
+cursor_list_container(SetCursor *cursor)
+{
+	const int64_t *ids = cursor_list_ids(cursor);
+	uint32_t count = cursor_list_count_before(cursor, cursor->key + 1);
+
+	for (uint32_t i = 0; i < count; i++)
+		cursor->lows[i] = (uint16_t) ids[i];
+	return container_of_lows(cursor->lows, count);
+}
+
+uint32_t
+cursor_take_ids(SetCursor *cursor, int64_t *ids)
+{
+	uint32_t count = cursor_block_count(cursor);
+
+	if (cursor_in_list(cursor))
+		memcpy(ids, cursor_list_ids(cursor), count * sizeof(int64_t));
+	else
+	{
+		Container container = cursor_container(cursor);
+
+		container_to_int64(&container, key_first_id(cursor->key), ids);
+	}
+	cursor_enter_block(cursor, cursor->index + 1);
+	return count;
+}
+
+static void
+enter_chunk(RunCursor *cursor)
+{
+	cursor->position = 0;
+	if (!cursor_done(&cursor->chunks))
+		cursor->container = cursor_container(&cursor->chunks);
+}
+
+/* Finds the next run within a chunk. */
+static void
+look_ahead(RunCursor *cursor)
+{
+	Run run;
+
+	while (!cursor_done(&cursor->chunks))
+	{
+		if (container_next_run(&cursor->container, &cursor->position, &run))
+		{
+			int64_t base = key_first_id(cursor->chunks.key);
+
+			cursor->next = (IdRange){base + run.first, base + GREATER(run.first, run.last)};
+			cursor->has_next = true;
+			return;
+		}
+		cursor_next(&cursor->chunks);
+		enter_chunk(cursor);
+	}
+	cursor->has_next = false;
+}
+
+void
+run_cursor_start(RunCursor *cursor, Set *set)
+{
+	cursor_start(&cursor->chunks, set);
+	enter_chunk(cursor);
+	look_ahead(cursor);
+}
+
+bool
+run_cursor_next(RunCursor *cursor, IdRange *run)
+{
+	if (!cursor->has_next)
+		return false;
+	*run = cursor->next;
+	for (;;)
+	{
+		look_ahead(cursor);
+		if (!cursor->has_next || run->last == INT64_MAX || cursor->next.first != run->last + 1)
+			return true;
+		run->last = cursor->next.last;
+	}
+}
