@@ -269,15 +269,10 @@ static void
 add_members(SetBuilder *builder, Set *set)
 {
 	int64_t ids[LIST_MAX];
-	SetCursor cursor;
 
-	for (cursor_start(&cursor, set); !cursor_done(&cursor);)
-	{
-		if (cursor_block_count(&cursor) > LIST_MAX)
-			fail_damaged("its counts do not add up");
-		for (uint32_t i = 0, count = cursor_take_ids(&cursor, ids); i < count; i++)
-			builder_add_id(builder, ids[i]);
-	}
+	set_to_int64(set, ids);
+	for (int64_t i = 0; i < set->cardinality; i++)
+		builder_add_id(builder, ids[i]);
 }
 
 void

@@ -95,21 +95,62 @@ cursor_list_container(SetCursor *cursor)
 	return container_of_lows(cursor->lows, count);
 }
 
-uint32_t
-cursor_take_ids(SetCursor *cursor, int64_t *ids)
+/* One of "wide" and "narrow" is NULL. */
+ALWAYS_INLINE uint32_t
+take_ids(SetCursor *cursor, int64_t *wide, int32_t *narrow, size_t room)
 {
 	uint32_t count = cursor_block_count(cursor);
 
-	if (cursor_in_list(cursor))
-		memcpy(ids, cursor_list_ids(cursor), count * sizeof(int64_t));
-	else
+	if (count > room)
+		fail_damaged("its counts do not add up");
+	if (!cursor_in_list(cursor))
 	{
 		Container container = cursor_container(cursor);
 
-		container_to_int64(&container, key_first_id(cursor->key), ids);
+		if (wide)
+			container_to_int64(&container, key_first_id(cursor->key), wide);
+		else
+			container_to_int32(&container, (int32_t) key_first_id(cursor->key), narrow);
 	}
+	else if (wide)
+		memcpy(wide, cursor_list_ids(cursor), count * sizeof(int64_t));
+	else
+		for (uint32_t i = 0; i < count; i++)
+			narrow[i] = (int32_t) cursor_list_ids(cursor)[i];
 	cursor_enter_block(cursor, cursor->index + 1);
 	return count;
+}
+
+uint32_t
+cursor_take_ids(SetCursor *cursor, int64_t *ids, size_t room)
+{
+	return take_ids(cursor, ids, NULL, room);
+}
+
+static void
+take_all_ids(Set *set, int64_t *wide, int32_t *narrow)
+{
+	SetCursor cursor;
+	int64_t done = 0;
+
+	set_load(set);
+	for (cursor_start(&cursor, set); !cursor_done(&cursor);)
+		done += wide ? take_ids(&cursor, wide + done, NULL, set->cardinality - done)
+					 : take_ids(&cursor, NULL, narrow + done, set->cardinality - done);
+	if (done != set->cardinality)
+		fail_damaged("its counts do not add up");
+}
+
+void
+set_to_int64(Set *set, int64_t *ids)
+{
+	take_all_ids(set, ids, NULL);
+}
+
+void
+set_to_int32(Set *set, int32_t *ids)
+{
+	take_all_ids(set, NULL, ids);
 }
 
 static void

@@ -66,8 +66,11 @@ cursor_block_count(const SetCursor *cursor)
 	return cursor->block.count - cursor->list_at;
 }
 
-/* Writes those ids, at most CHUNK_IDS, and moves to the next block. */
-extern uint32_t cursor_take_ids(SetCursor *cursor, int64_t *ids);
+/*
+ * Writes those ids, at most CHUNK_IDS, and moves to the next block.  "Room" for what the set's
+ * cardinality leaves is enough: only a damaged set has more, and that is an error.
+ */
+extern uint32_t cursor_take_ids(SetCursor *cursor, int64_t *ids, size_t room);
 
 /* In a list: the ids that are left, how many are before a chunk, and moving past some. */
 static inline const int64_t *

@@ -18,6 +18,8 @@ read_directory_header(Set *set, const SetHeader *header)
 	if (header->block_count == 0 ||
 		directory_size(header->block_count) > set->size - sizeof(SetHeader))
 		return "the directory does not fit";
+	if (header->cardinality < header->block_count)
+		return "it has fewer members than blocks";
 	set->cardinality = header->cardinality;
 	set->block_count = header->block_count;
 	set->blocks_start = sizeof(SetHeader);

@@ -77,6 +77,10 @@ extern IdRange set_key_bounds(Set *set);
 extern size_t set_filter_ids(Set *set, const int64_t *ids, size_t count, bool members,
 							 int64_t *out);
 
+/* cursor.c.  They write every member, ascending; for the second, all must fit. */
+extern void set_to_int64(Set *set, int64_t *ids);
+extern void set_to_int32(Set *set, int32_t *ids);
+
 /* algebra.c */
 extern Value set_combine(BitOp op, Set *a, Set *b);
 extern int64_t set_count_combined(BitOp op, Set *a, Set *b);

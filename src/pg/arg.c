@@ -44,6 +44,8 @@ typedef struct ArgCache
 	Current current[STORED_ARGS_MAX];
 	Seen *seen; /* made when an argument first changes */
 	size_t kept_bytes;
+	Value converted;      /* the result of arg_converted(), followed by the datum it came from */
+	size_t original_size; /* of that datum */
 } ArgCache;
 
 static uint64 transactions_ended;
@@ -61,10 +63,12 @@ arg_cache_init(void)
 }
 
 static ArgCache *
-start_cache(FmgrInfo *call_site)
+valid_cache(FmgrInfo *call_site)
 {
 	ArgCache *cache = call_site->fn_extra;
 
+	if (cache && cache->transaction == transactions_ended)
+		return cache;
 	if (cache)
 		MemoryContextReset(cache->context);
 	else
@@ -76,6 +80,13 @@ start_cache(FmgrInfo *call_site)
 	*cache = (ArgCache){.transaction = transactions_ended, .context = cache->context};
 	call_site->fn_extra = cache;
 	return cache;
+}
+
+/* The other external datums point to memory, which may change or be reused. */
+static bool
+can_remember(const FmgrInfo *call_site, const struct varlena *datum)
+{
+	return call_site && (!VARATT_IS_EXTERNAL(datum) || VARATT_IS_EXTERNAL_ONDISK(datum));
 }
 
 static inline bool
@@ -130,14 +141,10 @@ recall(ArgCache *cache, const struct varlena *datum)
 static pg_noinline Source *
 change_argument(FmgrInfo *call_site, int argno, struct varlena *datum)
 {
-	if (!call_site || (VARATT_IS_EXTERNAL(datum) && !VARATT_IS_EXTERNAL_ONDISK(datum)))
+	if (!can_remember(call_site, datum))
 		return datum_source(PointerGetDatum(datum));
 
-	ArgCache *cache = call_site->fn_extra;
-
-	if (!cache || cache->transaction != transactions_ended)
-		cache = start_cache(call_site);
-
+	ArgCache *cache = valid_cache(call_site);
 	Current *current = &cache->current[argno];
 	Current previous = *current;
 
@@ -166,6 +173,33 @@ toasted_arg_source(FunctionCallInfo fcinfo, int argno)
 			return &toast->source;
 	}
 	return change_argument(fcinfo->flinfo, argno, datum);
+}
+
+Value
+arg_converted(FunctionCallInfo fcinfo, int argno, Value (*convert)(Datum))
+{
+	struct varlena *datum = PG_GETARG_RAW_VARLENA_P(argno);
+
+	if (!can_remember(fcinfo->flinfo, datum))
+		return convert(PointerGetDatum(datum));
+
+	ArgCache *cache = valid_cache(fcinfo->flinfo);
+	Value old = cache->converted;
+	size_t size = VARSIZE_ANY(datum);
+
+	if (size == cache->original_size && memcmp(old.bytes + old.size, datum, size) == 0)
+		return old;
+
+	Value fresh = convert(PointerGetDatum(datum));
+	uint8_t *both = MemoryContextAllocHuge(cache->context, fresh.size + size);
+
+	memcpy(both, fresh.bytes, fresh.size);
+	memcpy(both + fresh.size, datum, size);
+	cache->converted = (Value){both, fresh.size};
+	cache->original_size = size;
+	if (old.bytes)
+		pfree(old.bytes);
+	return fresh;
 }
 
 Source *

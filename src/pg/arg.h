@@ -22,7 +22,7 @@
  */
 #define SQL_FUNCTION(name)                                                                         \
 	PG_FUNCTION_INFO_V1(pgbitmap_##name);                                                          \
-	Datum pgbitmap_##name(PG_FUNCTION_ARGS)
+	PGDLLEXPORT Datum pgbitmap_##name(PG_FUNCTION_ARGS)
 
 /* Only the first this many arguments of a function can be stored values. */
 #define STORED_ARGS_MAX 3
@@ -65,6 +65,12 @@ arg_source(FunctionCallInfo fcinfo, int argno, Source *space)
  * datum is not copied.
  */
 extern Source *datum_source(Datum datum);
+
+/*
+ * convert(argument), for a varlena, remembered like arg_source()'s result.  For one argument of a
+ * function only.
+ */
+extern Value arg_converted(FunctionCallInfo fcinfo, int argno, Value (*convert)(Datum));
 
 static inline Datum
 value_datum(Value value)

@@ -53,6 +53,21 @@ extern MemoryContext aggregation_context(FunctionCallInfo fcinfo);
  */
 extern State *state_for_update(FunctionCallInfo fcinfo, const StateType *type);
 
+/* Its short cut for each row: the working structure, or NULL if state_for_update() is needed. */
+static inline void *
+state_ready_for_update(FunctionCallInfo fcinfo)
+{
+	varatt_expanded pointer;
+
+	if (PG_ARGISNULL(0) || !VARATT_IS_EXTERNAL_EXPANDED_RW(PG_GETARG_POINTER(0)))
+		return NULL;
+	memcpy(&pointer, VARDATA_EXTERNAL(PG_GETARG_POINTER(0)), sizeof(pointer));
+
+	const State *state = (const State *) pointer.eohptr;
+
+	return state->flat.bytes ? NULL : state->working;
+}
+
 /*
  * A state that is only read, as by a final function.  A flat one is revived in the current
  * context.  Tidying the working structure is allowed, in state_context().

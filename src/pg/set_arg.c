@@ -1,0 +1,120 @@
+/*
+ * set_arg.c
+ *		Reads PostgreSQL's arrays and ranges of any integer type.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+
+#include "core/builder.h"
+#include "pg/set_arg.h"
+
+/* Up to here one sort of a copy is fastest; past it the builder bounds the memory. */
+#define SORTED_AT_ONCE_MAX (256 * 1024)
+
+static int
+integer_width(Oid type, const char *container)
+{
+	switch (type < FirstNormalObjectId ? type : getBaseType(type))
+	{
+		case INT2OID:
+			return sizeof(int16);
+		case INT4OID:
+			return sizeof(int32);
+		case INT8OID:
+			return sizeof(int64);
+		default:
+			ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("a bitmap holds integers, but this is %s of type %s", container,
+						   format_type_be(type)),
+					errhint("Cast it to bigint[] or int8range."));
+	}
+}
+
+static inline int64
+array_element(const void *elements, int width, int index)
+{
+	if (width == sizeof(int64))
+		return ((const int64 *) elements)[index];
+	return width == sizeof(int32) ? ((const int32 *) elements)[index]
+								  : ((const int16 *) elements)[index];
+}
+
+Value
+set_of_array(Datum datum)
+{
+	ArrayType *array = DatumGetArrayTypeP(datum);
+	int width = integer_width(ARR_ELEMTYPE(array), "an array");
+	int count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+	const void *elements = ARR_DATA_PTR(array);
+
+	if (array_contains_nulls(array))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("a bitmap cannot hold NULL, but the array has a NULL element"),
+				errhint("Drop those with array_remove(array, NULL)."));
+	if (count <= SORTED_AT_ONCE_MAX)
+	{
+		int64_t *ids = palloc(count * sizeof(int64_t));
+
+		for (int i = 0; i < count; i++)
+			ids[i] = array_element(elements, width, i);
+
+		Value set = set_from_ids(ids, count);
+
+		pfree(ids);
+		return set;
+	}
+
+	SetBuilder builder;
+
+	builder_start(&builder, BIT_OR);
+	for (int i = 0; i < count; i++)
+		builder_add_id(&builder, array_element(elements, width, i));
+	return builder_finish(&builder);
+}
+
+/* False if no bigint is within the bound. */
+static bool
+included_end(const RangeBound *bound, int width, int64_t *end)
+{
+	if (bound->infinite)
+	{
+		*end = bound->lower ? PG_INT64_MIN : PG_INT64_MAX;
+		return true;
+	}
+
+	int64 value = width == sizeof(int64)   ? DatumGetInt64(bound->val)
+				  : width == sizeof(int32) ? DatumGetInt32(bound->val)
+										   : DatumGetInt16(bound->val);
+	int inwards = bound->lower ? 1 : -1;
+
+	return !__builtin_add_overflow(value, bound->inclusive ? 0 : inwards, end);
+}
+
+IdRange
+ids_of_range(TypeCacheEntry *type, const RangeType *range)
+{
+	int width = integer_width(type->rngelemtype->type_id, "a range");
+	RangeBound lower;
+	RangeBound upper;
+	bool is_empty;
+	IdRange ids;
+
+	range_deserialize(type, range, &lower, &upper, &is_empty);
+	if (is_empty || !included_end(&lower, width, &ids.first) ||
+		!included_end(&upper, width, &ids.last))
+		return (IdRange){1, 0};
+	return ids;
+}
+
+IdRange
+datum_id_range(Datum datum)
+{
+	RangeType *range = DatumGetRangeTypeP(datum);
+
+	return ids_of_range(lookup_type_cache(RangeTypeGetOid(range), TYPECACHE_RANGE_INFO), range);
+}
