@@ -35,6 +35,9 @@ extern bool bloom_validate(const uint8_t *bytes, size_t size, Fault *fault);
 extern bool bloom_contains(Source *filter, Key key);
 extern FilterInfo bloom_info(Source *filter);
 
+/* Starts to bring what a probe for the key will read into the cache, from a filter in memory. */
+extern void bloom_prefetch(Source *filter, Key key);
+
 extern FilterEdit bloom_add;
 
 /* For native filters only. */

@@ -57,6 +57,15 @@ block_offset(const BloomLayer *layer, KeyHash hash)
 	return (size_t) place_among(hash.place, layer->blocks) * layer->lanes * sizeof(Word);
 }
 
+ALWAYS_INLINE const uint8_t *
+read_block(Source *filter, size_t layer_offset, const BloomLayer *layer, KeyHash hash)
+{
+	if (UNLIKELY(!layer_has_shape(layer)))
+		fail_damaged("a layer has an impossible shape");
+	return source_read(filter, layer_offset + block_offset(layer, hash),
+					   layer->lanes * sizeof(Word));
+}
+
 ALWAYS_INLINE bool
 probe(Source *filter, uint32_t layers, KeyHash hash)
 {
@@ -65,11 +74,7 @@ probe(Source *filter, uint32_t layers, KeyHash hash)
 
 	for (; layers > 0; layers--, offset += layer_words(layer++) * sizeof(Word))
 	{
-		if (UNLIKELY(!layer_has_shape(layer)))
-			fail_damaged("a layer has an impossible shape");
-
-		const uint8_t *block =
-			source_read(filter, offset + block_offset(layer, hash), layer->lanes * sizeof(Word));
+		const uint8_t *block = read_block(filter, offset, layer, hash);
 		bool found = visit_block(block, layer->lanes, hash.pattern, false) == 0;
 
 		/* Not branching on the last layer's answer lets the caller run on during the miss. */
@@ -81,7 +86,7 @@ probe(Source *filter, uint32_t layers, KeyHash hash)
 	return false;
 }
 
-static inline void
+ALWAYS_INLINE void
 prefetch_block(const uint8_t *block, uint32_t lanes)
 {
 	const uint8_t *last = block + lanes * sizeof(Word) - 1;
@@ -163,6 +168,22 @@ bloom_contains(Source *filter, Key key)
 	if (header->layout != LAYOUT_NATIVE)
 		return classic_contains(filter, key);
 	return AT_SIMD_LEVEL(probe, filter, header->layers, key_hash(key));
+}
+
+void
+bloom_prefetch(Source *filter, Key key)
+{
+	const BloomHeader *header = bloom_header(filter);
+
+	if (header->layout != LAYOUT_NATIVE)
+		return;
+
+	KeyHash hash = key_hash(key);
+	size_t offset = bloom_head_size(header->layers);
+	const BloomLayer *layer = bloom_directory(source_read(filter, 0, offset));
+
+	for (uint32_t n = 0; n < header->layers; n++, offset += layer_words(layer++) * sizeof(Word))
+		prefetch_block(read_block(filter, offset, layer, hash), layer->lanes);
 }
 
 void

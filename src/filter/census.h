@@ -38,6 +38,9 @@ census_add(Census *census, KeyHash hash)
 
 	if (UNLIKELY(part->count == part->room))
 		part = census_make_room(census, hash);
+
+	/* The processor does not follow this many streams of writes by itself. */
+	__builtin_prefetch(&part->hashes[LESSER(part->count + 8, part->room)], 1);
 	part->hashes[part->count++] = hash;
 }
 

@@ -243,6 +243,23 @@ cuckoo_contains(Source *filter, Key key)
 	return matches != 0;
 }
 
+void
+cuckoo_prefetch(Source *filter, Key key)
+{
+	KeyHash hash = key_hash(key);
+	const CuckooHeader *header = read_head(filter);
+	size_t offset = cuckoo_head_size(header);
+
+	for (uint32_t layer = 0; layer < header->layers; layer++)
+	{
+		Table table = cuckoo_table(header, layer);
+
+		table.bytes = (uint8_t *) source_read(filter, offset, table_size(&table));
+		spot_prefetch(&table, spot_of_hash(&table, hash));
+		offset += table_size(&table);
+	}
+}
+
 FilterInfo
 cuckoo_info(Source *filter)
 {

@@ -19,6 +19,9 @@ extern bool cuckoo_validate(const uint8_t *bytes, size_t size, Fault *fault);
 extern bool cuckoo_contains(Source *filter, Key key);
 extern FilterInfo cuckoo_info(Source *filter);
 
+/* Starts to bring what a probe for the key will read into the cache, from a filter in memory. */
+extern void cuckoo_prefetch(Source *filter, Key key);
+
 extern FilterEdit cuckoo_add;
 extern FilterEditHashed cuckoo_add_hashed;
 extern FilterEdit cuckoo_remove;

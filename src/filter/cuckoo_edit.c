@@ -218,12 +218,8 @@ edit(Value *filter, const KeyHash *hashes, size_t count, bool is_removal)
 		host_check_cancel();
 		for (uint32_t layer = 0; layer < cuckoo.header->layers; layer++)
 			for (size_t i = done; i < end; i++)
-			{
-				Spot spot = spot_of_hash(&cuckoo.tables[layer], hashes[i]);
-
-				bucket_prefetch(&cuckoo.tables[layer], spot.buckets[0]);
-				bucket_prefetch(&cuckoo.tables[layer], spot.buckets[1]);
-			}
+				spot_prefetch(&cuckoo.tables[layer],
+							  spot_of_hash(&cuckoo.tables[layer], hashes[i]));
 		for (; done < end; done++)
 			if (is_removal)
 				remove_key(&cuckoo, hashes[done]);

@@ -171,10 +171,17 @@ slot_set(const Table *table, uint64_t slot, uint64_t content)
 	*word = (*word & ~(low_bits(table->slot_bits) << bit % 8)) | content << bit % 8;
 }
 
-static inline void
-bucket_prefetch(const Table *table, uint32_t bucket)
+/* The last slot's load may reach into the next cache line. */
+ALWAYS_INLINE void
+spot_prefetch(const Table *table, Spot spot)
 {
-	__builtin_prefetch(table->bytes + bucket_bit(table, bucket) / 8);
+	for (int i = 0; i < 2; i++)
+	{
+		const uint8_t *bucket = table->bytes + bucket_bit(table, spot.buckets[i]) / 8;
+
+		__builtin_prefetch(bucket);
+		__builtin_prefetch(bucket + (BUCKET_SLOTS - 1) * table->slot_bits / 8 + TABLE_PADDING);
+	}
 }
 
 /* Empties a slot in one of two full buckets by moving others.  NO_SLOT means that nothing moved. */
