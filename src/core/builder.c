@@ -15,9 +15,7 @@
  */
 #include "core/builder.h"
 
-#include <string.h>
-
-#include "core/writer.h"
+#include "core/window.h"
 
 /* Sizes more than double downwards, from 2 bytes to under 2^30, and one more is being added. */
 #define LAYERS_MAX 32
@@ -32,13 +30,10 @@
 /* Clearing and reading this many bytes of a window takes as long as sorting one byte of a set. */
 #define WINDOW_BYTES_PER_INPUT_BYTE 32
 
-/* Covers the latency of memory at a few cycles for each id. */
-#define PREFETCH_DISTANCE 32
-
 void
 builder_start(SetBuilder *builder, BitOp op)
 {
-	*builder = (SetBuilder){.op = op, .first_key = KEY_END, .last_key = -KEY_END};
+	*builder = (SetBuilder){.op = op, .keys = {KEY_END, -KEY_END}};
 }
 
 static void
@@ -67,134 +62,60 @@ push_layer(SetBuilder *builder, Value layer)
 		merge_top_layers(builder);
 }
 
-/* Applies the ids that lie in the window, moves the others to the front, and counts those. */
-ALWAYS_INLINE size_t
-apply_ids(const Window *window, BitOp op, int64_t *ids, size_t count)
-{
-	uint64_t *words = window->words;
-	uint64_t base = key_first_id(window->first_key);
-	uint64_t bits = window->chunks * CHUNK_IDS;
-	size_t outside = 0;
-
-	for (size_t i = 0; i < count; i++)
-	{
-		uint64_t bit = (uint64_t) ids[i] - base;
-		uint64_t ahead = (uint64_t) ids[LESSER(i + PREFETCH_DISTANCE, count - 1)] - base;
-
-		__builtin_prefetch(&words[LESSER(ahead, bits) / 64], 1);
-		if (LIKELY(bit < bits))
-			words[bit / 64] = BIT_APPLY(op, words[bit / 64], UINT64_C(1) << (bit % 64));
-		else
-			ids[outside++] = ids[i];
-	}
-	return outside;
-}
-
-/* The set lies within the window, unless it is damaged. */
-static void
-apply_set(SetBuilder *builder, Set *set)
-{
-	const Window *window = &builder->window;
-	SetCursor cursor;
-
-	for (cursor_start(&cursor, set); !cursor_done(&cursor);
-		 cursor_enter_block(&cursor, cursor.index + 1))
-	{
-		uint64_t chunk = (uint64_t) cursor.key - (uint64_t) window->first_key;
-
-		if (cursor_in_list(&cursor) && builder->op == BIT_OR)
-			apply_ids(window, BIT_OR, cursor.list, cursor.block.count);
-		else if (cursor_in_list(&cursor))
-			apply_ids(window, BIT_XOR, cursor.list, cursor.block.count);
-		else if (chunk < window->chunks)
-		{
-			Container container = cursor_container(&cursor);
-
-			container_apply(builder->op, window->words + chunk * CHUNK_WORDS, &container);
-		}
-	}
-}
-
 /* Stretches the window over all the keys seen, and moves the layers into it. */
 static void
-widen_window(SetBuilder *builder, uint64_t chunks)
+widen_window(SetBuilder *builder)
 {
-	Window old = builder->window;
-	uint64_t *words = old.words ? host_realloc(old.words, chunks * CHUNK_BYTES)
-								: host_alloc(chunks * CHUNK_BYTES);
-	uint64_t moved_by = old.words ? old.first_key - builder->first_key : 0;
-
-	builder->window = (Window){words, builder->first_key, chunks};
+	if (!builder->window)
+		builder->window = window_create(builder->op);
+	window_widen(builder->window, builder->keys);
 	builder->credit = 0;
-	for (uint64_t chunk = chunks; chunk-- > 0;)
-	{
-		uint64_t *to = words + chunk * CHUNK_WORDS;
-
-		host_check_cancel();
-		if (chunk - moved_by >= old.chunks)
-			memset(to, 0, CHUNK_BYTES);
-		else if (moved_by > 0)
-			memcpy(to, to - moved_by * CHUNK_WORDS, CHUNK_BYTES);
-	}
 	while (builder->layer_count > 0)
 	{
 		Value layer = builder->layers[--builder->layer_count];
 		Set set;
 
-		apply_set(builder, set_of_value(&set, layer));
+		window_apply_set(builder->window, set_of_value(&set, layer));
 		value_free(layer);
 	}
 }
 
-/* Does the window cover the set, after widening it if that pays in time and fits in memory? */
+/* Takes note of a set that is about to be added, and returns the range of its keys. */
+static IdRange
+note_set(SetBuilder *builder, Set *set)
+{
+	IdRange keys = set_key_bounds(set);
+
+	if (keys.first > keys.last)
+		fail_damaged("its blocks do not ascend");
+	builder->keys.first = LESSER(builder->keys.first, keys.first);
+	builder->keys.last = GREATER(builder->keys.last, keys.last);
+	builder->credit += set->size;
+	builder->largest_size = GREATER(builder->largest_size, set->size);
+	return keys;
+}
+
+/* Applies the set if the window covers it, or can be widened in reasonable time and memory. */
 static bool
 window_takes(SetBuilder *builder, Set *set)
 {
-	IdRange keys = set_key_bounds(set);
-	const Window *window = &builder->window;
+	IdRange keys = note_set(builder, set);
 
-	builder->credit += set->size;
-	builder->largest_size = GREATER(builder->largest_size, set->size);
-	if (window->words && keys.first >= window->first_key &&
-		keys.last < window->first_key + (int64_t) window->chunks)
-		return true;
-	builder->first_key = LESSER(builder->first_key, LESSER(keys.first, keys.last));
-	builder->last_key = GREATER(builder->last_key, GREATER(keys.first, keys.last));
-
-	uint64_t chunks = builder->last_key - builder->first_key + 1;
-	size_t worthwhile =
-		LESSER(builder->credit, builder->largest_size) * WINDOW_BYTES_PER_INPUT_BYTE;
-	size_t affordable = 2 * builder->largest_size + WINDOW_ALLOWANCE;
-
-	/* The first set may be the only one. */
-	if ((!window->words && builder->layer_count == 0) ||
-		chunks > LESSER(worthwhile, affordable) / CHUNK_BYTES)
-		return false;
-	widen_window(builder, chunks);
-	return true;
-}
-
-static void
-close_window(SetBuilder *builder)
-{
-	Window window = builder->window;
-	SetWriter writer;
-
-	writer_start(&writer, window.chunks * CHUNK_BYTES + directory_size(window.chunks));
-	for (uint64_t chunk = 0; chunk < window.chunks; chunk++)
+	if (!builder->window || !window_covers(builder->window, keys))
 	{
-		Container container = container_of_words(window.words + chunk * CHUNK_WORDS);
+		uint64_t chunks = builder->keys.last - builder->keys.first + 1;
+		size_t worthwhile =
+			LESSER(builder->credit, builder->largest_size) * WINDOW_BYTES_PER_INPUT_BYTE;
+		size_t affordable = 2 * builder->largest_size + WINDOW_ALLOWANCE;
 
-		host_check_cancel();
-		writer_add_container(&writer, window.first_key + (int64_t) chunk, &container);
+		/* The first set may be the only one. */
+		if ((!builder->window && builder->layer_count == 0) ||
+			chunks > LESSER(worthwhile, affordable) / CHUNK_BYTES)
+			return false;
+		widen_window(builder);
 	}
-
-	Value layer = writer_finish(&writer);
-
-	host_free(window.words);
-	builder->window = (Window){0};
-	builder->credit = 0;
-	push_layer(builder, layer);
+	window_apply_set(builder->window, set);
+	return true;
 }
 
 /* Frees the buffer, before any merge needs the memory.  False if the window took every id. */
@@ -203,20 +124,8 @@ drain_buffer(SetBuilder *builder, Value *sorted)
 {
 	size_t count = builder->id_count;
 
-	if (builder->window.words)
-	{
-		count = 0;
-		for (size_t done = 0; done < builder->id_count; done += CHUNK_IDS)
-		{
-			int64_t *batch = builder->ids + done;
-			size_t outside = apply_ids(&builder->window, BIT_OR, batch,
-									   LESSER(builder->id_count - done, CHUNK_IDS));
-
-			memmove(builder->ids + count, batch, outside * sizeof(int64_t));
-			count += outside;
-			host_check_cancel();
-		}
-	}
+	if (builder->window)
+		count = window_apply_ids(builder->window, builder->ids, count);
 	if (count > 0)
 		*sorted = set_from_ids(builder->ids, count);
 	if (builder->ids)
@@ -252,10 +161,7 @@ builder_make_room(SetBuilder *builder)
 	else if (drain_buffer(builder, &sorted))
 	{
 		if (window_takes(builder, set_of_value(&set, sorted)))
-		{
-			apply_set(builder, &set);
 			value_free(sorted);
-		}
 		else
 			push_layer(builder, sorted);
 	}
@@ -284,9 +190,7 @@ builder_add_set(SetBuilder *builder, Set *set)
 		return;
 	if (builder->op == BIT_OR && set->cardinality <= LIST_MAX)
 		add_members(builder, set);
-	else if (window_takes(builder, set))
-		apply_set(builder, set);
-	else
+	else if (!window_takes(builder, set))
 		push_layer(builder, value_copy(bytes, set->size));
 }
 
@@ -298,14 +202,17 @@ builder_result(SetBuilder *builder)
 
 	if (drain_buffer(builder, &sorted))
 	{
-		IdRange keys = set_key_bounds(set_of_value(&set, sorted));
-
-		builder->first_key = LESSER(builder->first_key, keys.first);
-		builder->last_key = GREATER(builder->last_key, keys.last);
+		note_set(builder, set_of_value(&set, sorted));
 		push_layer(builder, sorted);
 	}
-	if (builder->window.words)
-		close_window(builder);
+	if (builder->window)
+	{
+		Value layer = window_finish(builder->window);
+
+		builder->window = NULL;
+		builder->credit = 0;
+		push_layer(builder, layer);
+	}
 	if (builder->layer_count == 0)
 		push_layer(builder, set_empty());
 	while (builder->layer_count > 1)

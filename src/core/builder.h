@@ -7,14 +7,6 @@
 
 #include "core/set.h"
 
-/* A plain bit array over consecutive chunks. */
-typedef struct Window
-{
-	uint64_t *words; /* NULL if there is none */
-	int64_t first_key;
-	uint64_t chunks;
-} Window;
-
 typedef struct SetBuilder
 {
 	int64_t *ids;
@@ -25,9 +17,8 @@ typedef struct SetBuilder
 	int layer_count;
 	Value *layers;
 
-	Window window;
-	int64_t first_key; /* of everything in the layers and the window */
-	int64_t last_key;
+	struct Window *window;
+	IdRange keys;        /* of everything in the layers and the window */
 	size_t largest_size; /* of any set on the way */
 	size_t credit;       /* bytes of input since the window last changed */
 } SetBuilder;

@@ -51,10 +51,69 @@ block_contains(Set *set, uint32_t index, int64_t id)
 	return container_contains(&container, low);
 }
 
+/*
+ * Where a dense set in memory keeps an id's bit, or NULL.  It is the general way cut down to a
+ * dozen instructions, so that the processor can have many probes in flight.
+ */
+ALWAYS_INLINE const uint8_t *
+byte_of_dense_id(const Set *set, int64_t first_key, int64_t id)
+{
+	uint64_t index = (uint64_t) id_key(id) - (uint64_t) first_key;
+
+	if (index >= set->block_count)
+		return NULL;
+
+	const Entry *entry = &set->entries[index];
+	uint32_t end = entry_end(entry);
+
+	if (entry_key(entry) != id_key(id) || entry_kind(entry) != CONTAINER_BITSET ||
+		end < CHUNK_BYTES || end > set->blocks_end)
+		return NULL;
+	return set->bytes + end - CHUNK_BYTES + (uint16_t) id / 8;
+}
+
+static bool
+contains_from(Set *set, uint32_t from, int64_t id)
+{
+	return block_contains(set, set_find_block(set, id_key(id), from), id);
+}
+
 bool
 set_contains(Set *set, int64_t id)
 {
-	return set->block_count > 0 && block_contains(set, set_find_block(set, id_key(id), 0), id);
+	if (set->block_count == 0)
+		return false;
+
+	const uint8_t *byte = set->bytes ? byte_of_dense_id(set, entry_key(set->entries), id) : NULL;
+
+	return byte ? (*byte >> (id & 7)) & 1 : contains_from(set, 0, id);
+}
+
+/* At most LIST_MAX ids, and at least one. */
+static size_t
+filter_batch(Set *set, const int64_t *ids, size_t count, bool members, int64_t *out)
+{
+	/* Each search starts from the first id's block, so that none waits for the one before. */
+	uint32_t from = set_find_block(set, id_key(ids[0]), 0);
+	int64_t first_key = entry_key(set_entry(set, from)) - from;
+	const uint8_t *bytes[LIST_MAX];
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++)
+	{
+		bytes[i] = set->bytes ? byte_of_dense_id(set, first_key, ids[i]) : NULL;
+		if (bytes[i])
+			__builtin_prefetch(bytes[i], 0, 2);
+	}
+	for (size_t i = 0; i < count; i++)
+	{
+		int64_t id = ids[i];
+		bool is_member = bytes[i] ? (*bytes[i] >> (id & 7)) & 1 : contains_from(set, from, id);
+
+		out[kept] = id;
+		kept += is_member == members;
+	}
+	return kept;
 }
 
 size_t
@@ -62,21 +121,14 @@ set_filter_ids(Set *set, const int64_t *ids, size_t count, bool members, int64_t
 {
 	size_t kept = 0;
 
-	if (count == 0)
-		return 0;
-
-	/* Each search starts from the first id's block, so that none waits for the one before. */
-	uint32_t from = set->block_count > 0 ? set_find_block(set, id_key(ids[0]), 0) : 0;
-
-	for (size_t i = 0; i < count; i++)
+	if (set->block_count == 0)
 	{
-		int64_t id = ids[i];
-		bool is_member =
-			set->block_count > 0 && block_contains(set, set_find_block(set, id_key(id), from), id);
-
-		out[kept] = id;
-		kept += is_member == members;
+		for (; !members && kept < count; kept++)
+			out[kept] = ids[kept];
+		return kept;
 	}
+	for (size_t done = 0; done < count; done += LIST_MAX)
+		kept += filter_batch(set, ids + done, LESSER(count - done, LIST_MAX), members, out + kept);
 	return kept;
 }
 

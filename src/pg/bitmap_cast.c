@@ -40,7 +40,7 @@ allocate_array(int64 count, Oid element_type, size_t width)
 		return construct_empty_array(element_type);
 
 	size_t size = ARR_OVERHEAD_NONULLS(1) + count * width;
-	ArrayType *array = palloc(size);
+	ArrayType *array = host_alloc(size);
 
 	*array = (ArrayType){.ndim = 1, .elemtype = element_type};
 	SET_VARSIZE(array, size);

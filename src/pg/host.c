@@ -1,6 +1,6 @@
 /*
  * host.c
- *		host.h on PostgreSQL.  host_read() is in toast.c.
+ *		host.h on PostgreSQL.  Allocation is in memory.c, and host_read() in toast.c.
  */
 #include "postgres.h"
 
@@ -13,24 +13,6 @@
 
 #include "core/fault.h"
 #include "pg/report.h"
-
-void *
-host_alloc(size_t size)
-{
-	return MemoryContextAllocHuge(CurrentMemoryContext, size);
-}
-
-void *
-host_realloc(void *memory, size_t size)
-{
-	return repalloc_huge(memory, size);
-}
-
-void
-host_free(void *memory)
-{
-	pfree(memory);
-}
 
 void
 host_check_cancel(void)

@@ -13,6 +13,8 @@
 
 #include "access/detoast.h"
 #include "access/heaptoast.h"
+#include "access/table.h"
+#include "access/tableam.h"
 
 #include "pg/arg.h"
 #include "pg/toast.h"
@@ -34,27 +36,34 @@ typedef struct Slice
 	const uint8_t *bytes;
 } Slice;
 
-static void
-fetch_whole(ToastSource *toast)
+/* detoast_attr_slice(), but into memory of our own allocation. */
+static const uint8_t *
+fetch_bytes(ToastSource *toast, size_t start, size_t end)
 {
+	struct varatt_external pointer;
 	MemoryContext caller = MemoryContextSwitchTo(toast->context);
+	struct varlena *bytes = host_alloc(VARHDRSZ + end - start);
 
-	toast->source = source_of_varlena(detoast_attr((struct varlena *) toast->datum));
+	VARATT_EXTERNAL_GET_POINTER(pointer, toast->datum);
+
+	Relation table = table_open(pointer.va_toastrelid, AccessShareLock);
+
+	SET_VARSIZE(bytes, VARHDRSZ + end - start);
+	table_relation_fetch_toast_slice(table, pointer.va_valueid, (int32) toast->source.size,
+									 (int32) start, (int32) (end - start), bytes);
+	table_close(table, AccessShareLock);
 	MemoryContextSwitchTo(caller);
+	return (const uint8_t *) VARDATA(bytes);
 }
 
 static const Slice *
 fetch_slice(ToastSource *toast, size_t start, size_t end)
 {
-	MemoryContext caller = MemoryContextSwitchTo(toast->context);
-	struct varlena *fetched =
-		detoast_attr_slice((struct varlena *) toast->datum, (int32) start, (int32) (end - start));
-	Slice *slice = palloc(sizeof(Slice));
+	Slice slice = {toast->slices, start, end, fetch_bytes(toast, start, end)};
 
-	*slice = (Slice){toast->slices, start, end, (const uint8_t *) VARDATA(fetched)};
-	toast->slices = slice;
-	MemoryContextSwitchTo(caller);
-	return slice;
+	toast->slices =
+		memcpy(MemoryContextAlloc(toast->context, sizeof(Slice)), &slice, sizeof(Slice));
+	return toast->slices;
 }
 
 ToastSource *
@@ -74,7 +83,11 @@ toast_source(const struct varlena *datum, MemoryContext context)
 		if (!VARATT_EXTERNAL_IS_COMPRESSED(pointer))
 			return toast;
 	}
-	fetch_whole(toast);
+
+	MemoryContext caller = MemoryContextSwitchTo(context);
+
+	toast->source = source_of_varlena(detoast_attr((struct varlena *) datum));
+	MemoryContextSwitchTo(caller);
 	return toast;
 }
 
@@ -104,6 +117,6 @@ host_read(Source *source, size_t offset, size_t length)
 	toast->spent += SLICE_OVERHEAD + end - start;
 	if (toast->spent <= source->size / 2)
 		return fetch_slice(toast, start, end)->bytes + (offset - start);
-	fetch_whole(toast);
+	source->bytes = fetch_bytes(toast, 0, source->size);
 	return source->bytes + offset;
 }

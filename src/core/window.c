@@ -1,0 +1,230 @@
+/*
+ * window.c
+ *		A plain bit array over consecutive chunks, which ids and sets are applied to in place.
+ *
+ * Once a window outgrows the processor's cache, a sparse set costs a cache miss for each member.
+ * Such sets are therefore put aside in a batch, which is applied a strip of the window at a time.
+ */
+#include "core/window.h"
+
+#include <string.h>
+
+#include "core/writer.h"
+
+/* 256 kB, and as much again for the lists that reach into the next strip, stay in the L2 cache. */
+#define STRIP_CHUNKS 32
+
+/* A window of up to 1 MB stays there as a whole. */
+#define UNBATCHED_CHUNKS_MAX 128
+
+/* Covers the latency of memory at a few cycles for each id. */
+#define PREFETCH_DISTANCE 32
+
+/* A set in the batch.  Its bytes follow. */
+typedef struct Batched
+{
+	Set set;
+	uint32_t next_block;
+} Batched;
+
+struct Window
+{
+	BitOp op;
+	uint64_t *words;
+	int64_t first_key;
+	uint64_t chunks;
+
+	uint8_t *batch;
+	size_t batch_used;
+	size_t batch_room;
+};
+
+Window *
+window_create(BitOp op)
+{
+	Window *window = host_alloc(sizeof(Window));
+
+	*window = (Window){.op = op};
+	return window;
+}
+
+bool
+window_covers(const Window *window, IdRange keys)
+{
+	return keys.first >= window->first_key &&
+		   keys.last < window->first_key + (int64_t) window->chunks;
+}
+
+void
+window_widen(Window *window, IdRange keys)
+{
+	uint64_t chunks = keys.last - keys.first + 1;
+	uint64_t moved_by = window->words ? window->first_key - keys.first : 0;
+
+	window->words = window->words ? host_realloc(window->words, chunks * CHUNK_BYTES)
+								  : host_alloc(chunks * CHUNK_BYTES);
+	for (uint64_t chunk = chunks; chunk-- > 0;)
+	{
+		uint64_t *words = window->words + chunk * CHUNK_WORDS;
+
+		host_check_cancel();
+		if (chunk - moved_by >= window->chunks)
+			memset(words, 0, CHUNK_BYTES);
+		else if (moved_by > 0)
+			memcpy(words, words - moved_by * CHUNK_WORDS, CHUNK_BYTES);
+	}
+	window->first_key = keys.first;
+	window->chunks = chunks;
+}
+
+/* Copies the ids that lie outside to "rest", which may be "ids", and counts them. */
+ALWAYS_INLINE size_t
+apply_ids(const Window *window, BitOp op, const int64_t *ids, size_t count, bool prefetch,
+		  int64_t *rest)
+{
+	uint64_t *words = window->words;
+	uint64_t base = key_first_id(window->first_key);
+	uint64_t bits = window->chunks * CHUNK_IDS;
+	size_t outside = 0;
+
+	for (size_t i = 0; i < count; i++)
+	{
+		uint64_t bit = (uint64_t) ids[i] - base;
+
+		if (prefetch && i + PREFETCH_DISTANCE < count)
+			__builtin_prefetch(
+				&words[LESSER((uint64_t) ids[i + PREFETCH_DISTANCE] - base, bits) / 64]);
+		if (LIKELY(bit < bits))
+			words[bit / 64] = BIT_APPLY(op, words[bit / 64], UINT64_C(1) << (bit % 64));
+		else
+			rest[outside++] = ids[i];
+	}
+	return outside;
+}
+
+size_t
+window_apply_ids(Window *window, int64_t *ids, size_t count)
+{
+	size_t outside = 0;
+
+	for (size_t done = 0; done < count; done += CHUNK_IDS)
+	{
+		outside += apply_ids(window, window->op, ids + done, LESSER(count - done, CHUNK_IDS), true,
+							 ids + outside);
+		host_check_cancel();
+	}
+	return outside;
+}
+
+/* Applies the blocks from "index" on that begin before "end_key", and returns the next index. */
+static uint32_t
+apply_blocks(Window *window, Set *set, uint32_t index, int64_t end_key)
+{
+	for (; index < set->block_count && entry_key(set_entry(set, index)) < end_key; index++)
+	{
+		Block block = set_block(set, index);
+		uint64_t chunk = (uint64_t) block.key - (uint64_t) window->first_key;
+
+		if (index % PAGE_ENTRIES == PAGE_ENTRIES - 1)
+			host_check_cancel();
+		if (block.kind == BLOCK_LIST)
+		{
+			int64_t ids[LIST_MAX];
+
+			block_list_ids(set, &block, ids);
+			if (window->op == BIT_OR)
+				apply_ids(window, BIT_OR, ids, block.count, false, ids);
+			else
+				apply_ids(window, BIT_XOR, ids, block.count, false, ids);
+		}
+		else if (chunk < window->chunks) /* or the set is damaged */
+		{
+			Container container = block_container(set, &block);
+
+			container_apply(window->op, window->words + chunk * CHUNK_WORDS, &container);
+		}
+	}
+	return index;
+}
+
+static size_t
+batched_size(const Set *set)
+{
+	return sizeof(Batched) + (set->size + 7) / 8 * 8;
+}
+
+static void
+apply_batch(Window *window)
+{
+	for (uint64_t strip = 0; strip < window->chunks && window->batch_used > 0;
+		 strip += STRIP_CHUNKS)
+	{
+		uint64_t end = LESSER(strip + STRIP_CHUNKS, window->chunks);
+
+		/* In order, the strip is fetched several times as fast as by the misses that would follow.
+		 */
+		for (uint64_t word = strip * CHUNK_WORDS; word < end * CHUNK_WORDS; word += 8)
+			__builtin_prefetch(&window->words[word], 1, 2);
+		host_check_cancel();
+		for (size_t at = 0; at < window->batch_used;)
+		{
+			Batched *batched = (Batched *) (window->batch + at);
+
+			batched->next_block = apply_blocks(window, &batched->set, batched->next_block,
+											   window->first_key + (int64_t) end);
+			at += batched_size(&batched->set);
+		}
+	}
+	window->batch_used = 0;
+}
+
+void
+window_apply_set(Window *window, Set *set)
+{
+	size_t size = batched_size(set);
+	uint64_t strips = window->chunks / STRIP_CHUNKS;
+
+	/* A batch needs several sets to pay, and each set several members in a strip. */
+	if (window->chunks <= UNBATCHED_CHUNKS_MAX || size > window->chunks * CHUNK_BYTES / 8 ||
+		size < 64 * strips)
+	{
+		apply_blocks(window, set, 0, KEY_END);
+		return;
+	}
+	if (window->batch_used + size > window->batch_room)
+		apply_batch(window);
+	if (size > window->batch_room)
+	{
+		size_t room = window->chunks * CHUNK_BYTES / 2;
+
+		window->batch = window->batch ? host_realloc(window->batch, room) : host_alloc(room);
+		window->batch_room = room;
+	}
+
+	Batched *batched = (Batched *) (window->batch + window->batch_used);
+
+	set_open_bytes(&batched->set, memcpy(batched + 1, set->bytes, set->size), set->size);
+	batched->next_block = 0;
+	window->batch_used += size;
+}
+
+Value
+window_finish(Window *window)
+{
+	SetWriter writer;
+
+	apply_batch(window);
+	if (window->batch)
+		host_free(window->batch);
+	writer_start(&writer, window->chunks * CHUNK_BYTES + directory_size(window->chunks));
+	for (uint64_t chunk = 0; chunk < window->chunks; chunk++)
+	{
+		Container container = container_of_words(window->words + chunk * CHUNK_WORDS);
+
+		host_check_cancel();
+		writer_add_container(&writer, window->first_key + (int64_t) chunk, &container);
+	}
+	host_free(window->words);
+	host_free(window);
+	return writer_finish(&writer);
+}

@@ -1,0 +1,49 @@
+/*
+ * memory.c
+ *		host.h's allocation: palloc, with huge pages for large values.
+ *
+ * A set of many megabytes is written once and then probed at random.  On 4 kB pages the page
+ * faults cost more than the writing, and the TLB misses more than the probes.  Linux commonly
+ * gives huge pages only on request, and ignores the request where they are switched off.
+ */
+#include "postgres.h"
+
+#include <sys/mman.h>
+
+#include "host.h"
+
+#define HUGE_PAGE_SIZE ((uintptr_t) 2 << 20)
+
+static inline void *
+prefer_huge_pages(void *memory, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+	/* Twice the size of a huge page is sure to contain one. */
+	if (unlikely(size >= 2 * HUGE_PAGE_SIZE))
+	{
+		/* All of the mapping, or it would be split in two, which realloc cannot move cheaply. */
+		size_t before = (uintptr_t) memory % 4096;
+
+		(void) madvise((char *) memory - before, before + size, MADV_HUGEPAGE);
+	}
+#endif
+	return memory;
+}
+
+void *
+host_alloc(size_t size)
+{
+	return prefer_huge_pages(MemoryContextAllocHuge(CurrentMemoryContext, size), size);
+}
+
+void *
+host_realloc(void *memory, size_t size)
+{
+	return prefer_huge_pages(repalloc_huge(memory, size), size);
+}
+
+void
+host_free(void *memory)
+{
+	pfree(memory);
+}
