@@ -40,13 +40,13 @@ typedef Vector StoredVector __attribute__((aligned(1), may_alias));
 	{                                                                                              \
 		.words_count = words_count, .words_count_common = words_count_common,                      \
 		.words_combine = words_combine, .words_apply = words_apply,                                \
-		.words_count_runs = words_count_runs, .words_to_lows = words_to_lows,                      \
-		.words_to_runs = words_to_runs, .lows_combine = lows_combine,                              \
-		.lows_count_common = lows_count_common, .lows_in_words = lows_in_words,                    \
-		.lows_in_runs = lows_in_runs, .lows_count_runs = lows_count_runs,                          \
-		.lows_to_runs = lows_to_runs, .lows_to_int32 = lows_to_int32,                              \
-		.lows_to_int64 = lows_to_int64, .lows_apply = lows_apply, .runs_apply = runs_apply,        \
-		.runs_count = runs_count, .runs_count_common = runs_count_common,                          \
-		.runs_count_in_words = runs_count_in_words, .runs_to_lows = runs_to_lows,                  \
-		.runs_combine = runs_combine,                                                              \
+		.words_are_full = words_are_full, .words_count_runs = words_count_runs,                    \
+		.words_to_lows = words_to_lows, .words_to_runs = words_to_runs,                            \
+		.lows_combine = lows_combine, .lows_count_common = lows_count_common,                      \
+		.lows_in_words = lows_in_words, .lows_in_runs = lows_in_runs,                              \
+		.lows_count_runs = lows_count_runs, .lows_to_runs = lows_to_runs,                          \
+		.lows_to_int32 = lows_to_int32, .lows_to_int64 = lows_to_int64, .lows_apply = lows_apply,  \
+		.runs_apply = runs_apply, .runs_count = runs_count,                                        \
+		.runs_count_common = runs_count_common, .runs_count_in_words = runs_count_in_words,        \
+		.runs_to_lows = runs_to_lows, .runs_combine = runs_combine,                                \
 	}

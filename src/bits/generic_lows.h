@@ -12,6 +12,9 @@
  */
 #define IS_SKEWED(few, many) ((many) / (BLOCK_LOWS + 2) > (few))
 
+/* With fewer lows, waiting for stores costs less than mispredicting the end of a second loop. */
+#define SPLIT_LOWS_MIN 32
+
 /* Lows are widened this many at a time: a fixed count, which compilers turn into vector code. */
 #define WIDEN_LOWS 16
 
@@ -263,14 +266,25 @@ lows_to_int64(const Low *restrict lows, uint32_t n, int64_t base, int64_t *restr
 }
 
 INLINE void
+apply_low(BitOp op, Word *words, size_t low)
+{
+	words[low / 64] = BIT_APPLY(op, words[low / 64], UINT64_C(1) << (low % 64));
+}
+
+/* Neighbours often share a word and would wait for each other, so four parts take turns. */
+INLINE void
 apply_lows(BitOp op, Word *words, const Low *lows, uint32_t n)
 {
-	for (uint32_t i = 0; i < n; i++)
-	{
-		uint32_t low = lows[i];
+	size_t part = n < SPLIT_LOWS_MIN ? 0 : n / 4;
 
-		words[low / 64] = BIT_APPLY(op, words[low / 64], UINT64_C(1) << (low % 64));
+	for (size_t i = 0; i < part; i++)
+	{
+#pragma GCC unroll 4
+		for (size_t k = 0; k < 4; k++)
+			apply_low(op, words, lows[k * part + i]);
 	}
+	for (size_t i = 4 * part; i < n; i++)
+		apply_low(op, words, lows[i]);
 }
 
 KERNEL void

@@ -7,43 +7,47 @@
 #define BITS_FROM(position) (UINT64_MAX << ((position) % 64))
 #define BITS_THROUGH(position) (UINT64_MAX >> (63 - (position) % 64))
 
-INLINE void
-apply_runs(BitOp op, Word *words, const Run *runs, uint32_t n)
+/* Applies a mask to a word of "changed", or else counts the ones that it covers in "words". */
+INLINE uint32_t
+visit_word(BitOp op, bool storing, Word *changed, const Word *words, size_t at, uint64_t mask)
 {
-	for (uint32_t i = 0; i < n; i++)
-	{
-		Run run = runs[i];
-		uint32_t at = run.first / 64;
-		uint64_t mask = BITS_FROM(run.first);
+	uint64_t result = BIT_APPLY(op, words[at], mask);
 
-		for (; at < run.last / 64u; at++, mask = UINT64_MAX)
-			words[at] = BIT_APPLY(op, words[at], mask);
-		words[at] = BIT_APPLY(op, words[at], mask & BITS_THROUGH(run.last));
+	if (storing)
+		changed[at] = result;
+	return storing ? 0 : (uint32_t) __builtin_popcountll(result);
+}
+
+INLINE uint32_t
+visit_runs(BitOp op, bool storing, Word *changed, const Word *words, const Run *runs, size_t n)
+{
+	uint32_t count = 0;
+
+#pragma GCC unroll 2
+	for (size_t i = 0; i < n; i++)
+	{
+		size_t first = runs[i].first;
+		size_t last = runs[i].last;
+		uint64_t mask = BITS_FROM(first);
+
+		if (UNLIKELY((first ^ last) >= 64))
+			for (size_t at = first / 64; at < last / 64; at++, mask = UINT64_MAX)
+				count += visit_word(op, storing, changed, words, at, mask);
+		count += visit_word(op, storing, changed, words, last / 64, mask & BITS_THROUGH(last));
 	}
+	return LESSER(count, CHUNK_IDS);
 }
 
 KERNEL void
 runs_apply(BitOp op, Word *words, const Run *runs, uint32_t n)
 {
-	WITH_CONSTANT_OP(apply_runs, op, words, runs, n);
+	(void) WITH_CONSTANT_OP(visit_runs, op, true, words, words, runs, n);
 }
 
 KERNEL uint32_t
 runs_count_in_words(const Run *runs, uint32_t n, const Word *words)
 {
-	uint32_t count = 0;
-
-	for (uint32_t i = 0; i < n; i++)
-	{
-		Run run = runs[i];
-		uint32_t at = run.first / 64;
-		uint64_t mask = BITS_FROM(run.first);
-
-		for (; at < run.last / 64u; at++, mask = UINT64_MAX)
-			count += __builtin_popcountll(words[at] & mask);
-		count += __builtin_popcountll(words[at] & mask & BITS_THROUGH(run.last));
-	}
-	return LESSER(count, CHUNK_IDS);
+	return visit_runs(BIT_AND, false, NULL, words, runs, n);
 }
 
 KERNEL uint32_t

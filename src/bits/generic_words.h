@@ -5,8 +5,8 @@
 
 #define VECTOR_WORDS (sizeof(Vector) / sizeof(Word))
 
-/* Between looks at whether there are runs enough: an eighth of a chunk. */
-#define RUN_COUNT_STRIDE 128
+/* A loop that may give up early looks eight times in a chunk, since each look sums a vector. */
+#define GIVE_UP_STRIDE 128
 
 INLINE Vector
 vector_at(const Word *words)
@@ -80,6 +80,24 @@ words_apply(BitOp op, Word *out, const Word *a, const Word *b, size_t n)
 	(void) WITH_CONSTANT_OP(combine_words, op, true, false, out, a, b, n);
 }
 
+KERNEL bool
+words_are_full(const Word *words)
+{
+	for (size_t i = 0; i < CHUNK_WORDS; i += GIVE_UP_STRIDE)
+	{
+		Vector all = vector_at(words + i);
+
+		if (words[i] != UINT64_MAX)
+			return false;
+#pragma GCC unroll 8
+		for (size_t j = VECTOR_WORDS; j < GIVE_UP_STRIDE; j += VECTOR_WORDS)
+			all &= vector_at(words + i + j);
+		if (vector_sum(vector_count(~all)) != 0)
+			return false;
+	}
+	return true;
+}
+
 /* Each bit's predecessor, for words and for vectors. */
 #define PREDECESSORS(word, previous) ((word) << 1 | (previous) >> 63)
 
@@ -94,7 +112,7 @@ words_count_runs(const Word *words, size_t n, uint64_t enough)
 
 	while (i + VECTOR_WORDS <= n && count < enough)
 	{
-		size_t stop = LESSER(n, i + RUN_COUNT_STRIDE);
+		size_t stop = LESSER(n, i + GIVE_UP_STRIDE);
 		Vector counts = {0};
 
 		for (; i + VECTOR_WORDS <= stop; i += VECTOR_WORDS)
@@ -164,7 +182,7 @@ words_to_runs(const Word *words, uint32_t limit, Run *out)
 	/* Every other edge is one past a run; a run that ends the chunk has none, and 0 wraps round. */
 	edges[count] = 0;
 	count = (count + 1) / 2;
-	for (uint32_t i = 0; i < count; i++)
-		out[i].last--;
+	for (uint32_t i = 0; i < 2 * count; i += BLOCK_LOWS)
+		*(StoredBlock *) (edges + i) -= (LANES + (uint16_t) i) & 1;
 	return count;
 }

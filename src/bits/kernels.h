@@ -26,6 +26,9 @@ typedef struct Kernels
 	uint64_t (*words_combine)(BitOp op, Word *out, const Word *a, const Word *b, size_t n);
 	void (*words_apply)(BitOp op, Word *out, const Word *a, const Word *b, size_t n);
 
+	/* Of a whole chunk.  It gives up soon after the first zero. */
+	bool (*words_are_full)(const Word *words);
+
 	/* The runs of ones; once there are "enough", any number that is not below that. */
 	uint64_t (*words_count_runs)(const Word *words, size_t n, uint64_t enough);
 

@@ -9,6 +9,9 @@
 
 #include <string.h>
 
+/* Setting this many bytes of lows takes longer than finding that a chunk is full. */
+#define FULL_CHECK_SIZE 256
+
 static void
 apply_and(Word *words, const Container *container)
 {
@@ -17,8 +20,8 @@ apply_and(Word *words, const Container *container)
 	kernels.words_apply(BIT_AND, words, words, container_words(container, buffer), CHUNK_WORDS);
 }
 
-void
-container_apply(BitOp op, Word *words, const Container *container)
+static void
+apply(BitOp op, Word *words, const Container *container)
 {
 	if (container->kind == CONTAINER_BITSET)
 		kernels.words_apply(op, words, words, container->data, CHUNK_WORDS);
@@ -28,6 +31,15 @@ container_apply(BitOp op, Word *words, const Container *container)
 		kernels.lows_apply(op, words, container->data, container->count);
 	else
 		kernels.runs_apply(op, words, container->data, container->run_count);
+}
+
+void
+container_apply(BitOp op, Word *words, const Container *container)
+{
+	/* A union of many dense sets soon fills its chunks, and need not read the rest. */
+	if (op != BIT_OR || container_size(container) < FULL_CHECK_SIZE ||
+		!kernels.words_are_full(words))
+		apply(op, words, container);
 }
 
 /* The members of "array" that are, or are not, in a bitset or in runs. */
@@ -52,7 +64,7 @@ combine_as_words(BitOp op, const Container *a, const Container *b, Word *out)
 	}
 	if (container_words(a, out) != out)
 		memcpy(out, a->data, CHUNK_BYTES);
-	container_apply(op, out, b);
+	apply(op, out, b);
 	return container_of_words(out);
 }
 
