@@ -2,32 +2,16 @@
  * algebra.c
  *		And, or, xor and and-not of two sets, and their counts.
  *
- * One routine walks both sets in step.  It skips what the operation drops, by searching the
- * directory, so a small set against a large one reads only the blocks that they share.  Chunks
- * that both have are combined as containers, and lists are merged id by id without being cut into
- * chunks.  Every count follows from the number of common members, which builds nothing.
+ * One routine walks both sets in step for the operations that keep what only the left one has;
+ * "and" keeps so little that it has a walk of its own, in intersection.c.  Chunks that both have
+ * are combined as containers, and lists are merged id by id without being cut into chunks.  Every
+ * count follows from the number of common members, which builds nothing.
  */
-#include "core/writer.h"
-
-/* What a walk is for: a set to write, or else a count, which may stop at its first member. */
-typedef struct Outcome
-{
-	SetWriter *writer;
-	int64_t count;
-	bool any_will_do;
-} Outcome;
-
-ALWAYS_INLINE void
-emit_ids(Outcome *outcome, const int64_t *ids, size_t count)
-{
-	if (outcome->writer)
-		writer_add_ids(outcome->writer, ids, count);
-	outcome->count += (int64_t) count;
-}
+#include "core/intersection.h"
 
 /* Both cursors are in lists: merges them as far as the one that ends first. */
 ALWAYS_INLINE void
-merge_lists(BitOp op, SetCursor *a, SetCursor *b, Outcome *outcome)
+merge_lists(BitOp op, SetCursor *a, SetCursor *b, SetWriter *writer)
 {
 	const int64_t *left = cursor_list_ids(a);
 	const int64_t *right = cursor_list_ids(b);
@@ -45,90 +29,72 @@ merge_lists(BitOp op, SetCursor *a, SetCursor *b, Outcome *outcome)
 		int64_t y = right[j];
 
 		merged[count] = LESSER(x, y);
-		count += (op_keeps_left(op) & (x < y)) | (op_keeps_right(op) & (y < x)) |
-				 (op_keeps_common(op) & (x == y));
+		count += (x < y) | (op_keeps_right(op) & (y < x)) | (op_keeps_common(op) & (x == y));
 		i += x <= y;
 		j += y <= x;
 	}
-	while (op_keeps_left(op) && i < left_count)
+	while (i < left_count)
 		merged[count++] = left[i++];
 	while (op_keeps_right(op) && j < right_count)
 		merged[count++] = right[j++];
-	emit_ids(outcome, merged, count);
+	writer_add_ids(writer, merged, count);
 	cursor_list_skip(a, left_count);
 	cursor_list_skip(b, right_count);
 }
 
 /* Looks up the rest of a list in the other set, which is cheaper than cutting it into chunks. */
-ALWAYS_INLINE void
-filter_list(SetCursor *list, Set *other, bool members, Outcome *outcome)
+static void
+subtract_from_list(SetCursor *list, Set *other, SetWriter *writer)
 {
 	uint32_t count = cursor_block_count(list);
 	int64_t kept[LIST_MAX];
 
-	emit_ids(outcome, kept, set_filter_ids(other, cursor_list_ids(list), count, members, kept));
+	writer_add_ids(writer, kept, set_filter_ids(other, cursor_list_ids(list), count, false, kept));
 	cursor_list_skip(list, count);
 }
 
 ALWAYS_INLINE void
-combine_chunks(BitOp op, SetCursor *a, SetCursor *b, Outcome *outcome)
+combine_chunks(BitOp op, SetCursor *a, SetCursor *b, SetWriter *writer)
 {
 	Container left = cursor_container(a);
 	Container right = cursor_container(b);
+	ContainerBuffer buffer;
+	Container result = container_combine(op, &left, &right, &buffer);
 
-	if (outcome->writer)
-	{
-		ContainerBuffer buffer;
-		Container result = container_combine(op, &left, &right, &buffer);
-
-		writer_add_container(outcome->writer, a->key, &result);
-	}
-	else
-		outcome->count += container_count_common(&left, &right);
+	writer_add_container(writer, a->key, &result);
 	cursor_next(a);
 	cursor_next(b);
 }
 
-/* Takes a cursor up to the other's chunk, over members that only it has. */
 ALWAYS_INLINE void
-catch_up(SetCursor *behind, int64_t key, bool keep, Outcome *outcome)
-{
-	if (keep)
-		writer_copy_before(outcome->writer, behind, key);
-	else
-		cursor_seek(behind, key);
-}
-
-ALWAYS_INLINE void
-walk(BitOp op, Set *left, Set *right, Outcome *outcome)
+walk(BitOp op, Set *left, Set *right, SetWriter *writer)
 {
 	SetCursor a;
 	SetCursor b;
 
 	cursor_start(&a, left);
 	cursor_start(&b, right);
-	while (!cursor_done(&a) && !cursor_done(&b) && !(outcome->any_will_do && outcome->count > 0))
+	while (!cursor_done(&a) && !cursor_done(&b))
 	{
 		bool both_lists = cursor_in_list(&a) && cursor_in_list(&b);
 
 		if (both_lists && id_key(a.list[a.block.count - 1]) >= b.key &&
 			id_key(b.list[b.block.count - 1]) >= a.key)
-			merge_lists(op, &a, &b, outcome);
+			merge_lists(op, &a, &b, writer);
 		else if (a.key < b.key)
-			catch_up(&a, b.key, op_keeps_left(op), outcome);
+			writer_copy_before(writer, &a, b.key);
+		else if (b.key < a.key && op_keeps_right(op))
+			writer_copy_before(writer, &b, a.key);
 		else if (b.key < a.key)
-			catch_up(&b, a.key, op_keeps_right(op), outcome);
+			cursor_seek(&b, a.key);
 		else if (cursor_in_list(&a) && !op_keeps_right(op))
-			filter_list(&a, right, op == BIT_AND, outcome);
-		else if (cursor_in_list(&b) && op == BIT_AND)
-			filter_list(&b, left, true, outcome);
+			subtract_from_list(&a, right, writer);
 		else
-			combine_chunks(op, &a, &b, outcome);
+			combine_chunks(op, &a, &b, writer);
 	}
-	if (op_keeps_left(op))
-		writer_copy_before(outcome->writer, &a, KEY_END);
+	writer_copy_before(writer, &a, KEY_END);
 	if (op_keeps_right(op))
-		writer_copy_before(outcome->writer, &b, KEY_END);
+		writer_copy_before(writer, &b, KEY_END);
 }
 
 /* Slices cost at least twice what a whole fetch does, so they pay for under half of the blocks. */
@@ -143,7 +109,6 @@ Value
 set_combine(BitOp op, Set *a, Set *b)
 {
 	SetWriter writer;
-	Outcome outcome = {.writer = &writer};
 
 	load_if_mostly_visited(a, b, op_keeps_left(op));
 	load_if_mostly_visited(b, a, op_keeps_right(op));
@@ -152,35 +117,29 @@ set_combine(BitOp op, Set *a, Set *b)
 	switch (op)
 	{
 		case BIT_AND:
-			walk(BIT_AND, a, b, &outcome);
+			intersect(a, b, &writer, INT64_MAX);
 			break;
 		case BIT_OR:
-			walk(BIT_OR, a, b, &outcome);
+			walk(BIT_OR, a, b, &writer);
 			break;
 		default:
-			walk(op, a, b, &outcome);
+			walk(op, a, b, &writer);
 	}
 	return writer_finish(&writer);
 }
 
 static int64_t
-count_common(Set *a, Set *b, bool any_will_do)
+count_common(Set *a, Set *b)
 {
-	Outcome outcome = {.any_will_do = any_will_do};
-
-	if (!any_will_do)
-	{
-		load_if_mostly_visited(a, b, false);
-		load_if_mostly_visited(b, a, false);
-	}
-	walk(BIT_AND, a, b, &outcome);
-	return outcome.count;
+	load_if_mostly_visited(a, b, false);
+	load_if_mostly_visited(b, a, false);
+	return intersect(a, b, NULL, INT64_MAX);
 }
 
 int64_t
 set_count_combined(BitOp op, Set *a, Set *b)
 {
-	int64_t common = count_common(a, b, false);
+	int64_t common = count_common(a, b);
 
 	return (op_keeps_left(op) ? a->cardinality - common : 0) +
 		   (op_keeps_right(op) ? b->cardinality - common : 0) + (op_keeps_common(op) ? common : 0);
@@ -189,12 +148,12 @@ set_count_combined(BitOp op, Set *a, Set *b)
 bool
 set_overlaps(Set *a, Set *b)
 {
-	return count_common(a, b, true) > 0;
+	return intersect(a, b, NULL, 1) > 0;
 }
 
 bool
 set_contains_all(Set *set, Set *subset)
 {
 	return subset->cardinality <= set->cardinality &&
-		   count_common(set, subset, false) == subset->cardinality;
+		   count_common(set, subset) == subset->cardinality;
 }

@@ -1,0 +1,337 @@
+/*
+ * intersection.c
+ *		The members that two sets have in common: as a set, as a count, or whether there are any.
+ *
+ * The two sets leapfrog through their directories, so a small set against a large one reads only
+ * the blocks that they share.  Most ids of a sparse set are passed over, so lists are searched
+ * where they lie and decoded only to be merged, which is why this does not use cursors.  Every step
+ *leaves a block behind, however damaged the sets.
+ */
+#include "core/intersection.h"
+
+/* A step takes at most about 0.1 ms, so this many stay far below 100 ms. */
+#define STEPS_BETWEEN_CANCEL_CHECKS 16
+
+/* Searches overlap in time and the steps of a merge do not, so one search costs about four steps.
+ */
+#define SEARCH_COST 4
+
+/* An array of more lows overlaps its own waits on the 128 cache lines of a bitset. */
+#define DEFERRED_LOWS_MAX 64
+
+/* An offset is read by one load that ends with it, and so starts up to this far before it. */
+#define LOAD_REACH 3
+
+/* A list in place.  "At" is the first id left, or the last id once none is. */
+typedef struct List
+{
+	const uint8_t *bytes;
+	uint64_t base;
+	size_t width;
+	size_t count;
+	size_t at;
+} List;
+
+/* A place in one of the sets. */
+typedef struct Side
+{
+	Set *set;
+	uint32_t index;
+	Block block;
+	List list;
+
+	/* What is left of the block lies between these ids. */
+	int64_t next;
+	int64_t last;
+} Side;
+
+/*
+ * The result so far.  A probe of a large set's bitset mostly misses the cache, and a chunk has too
+ * few probes to overlap their waits, so they are only prefetched and then made many chunks later.
+ */
+typedef struct Outcome
+{
+	SetWriter *writer; /* NULL to count only */
+	int64_t count;
+	size_t probe_count;
+	int64_t ids[2 * LIST_MAX];
+	const uint8_t *bytes[2 * LIST_MAX];
+} Outcome;
+
+ALWAYS_INLINE int64_t
+id_at(List list, size_t at)
+{
+	const uint8_t *end = list.bytes + (at + 1) * list.width;
+
+	if (list.width <= 4)
+		return (int64_t) (list.base + (*(const Stored32 *) (end - 4) >> (32 - 8 * list.width)));
+	return (int64_t) (list.base + (*(const Stored64 *) (end - 8) >> (64 - 8 * list.width)));
+}
+
+/* The first place left whose id is not below "id", or else the last place. */
+ALWAYS_INLINE size_t
+search_list(List list, int64_t id)
+{
+	size_t at = list.at;
+
+	for (size_t left = list.count - at; left > 1; left -= left / 2)
+		at += -(size_t) (id_at(list, at + left / 2 - 1) < id) & left / 2;
+	return at;
+}
+
+ALWAYS_INLINE void
+move_in_list(Side *side, size_t at)
+{
+	side->list.at = LESSER(at, side->list.count - 1);
+	side->next = id_at(side->list, side->list.at);
+}
+
+ALWAYS_INLINE void
+enter_block(Side *side, uint32_t index)
+{
+	Block block = set_block(side->set, index);
+
+	side->index = index;
+	side->block = block;
+	side->next = key_first_id(block.key);
+	side->last = side->next + (CHUNK_IDS - 1);
+	if (block.kind != BLOCK_LIST)
+		return;
+	if (UNLIKELY(block.start < LOAD_REACH))
+		fail_damaged("a block overlaps the header");
+	side->list =
+		(List){.bytes = set_read(side->set, block.start - LOAD_REACH, block.size + LOAD_REACH) +
+						LOAD_REACH,
+			   .base = side->next,
+			   .width = block.size / block.count,
+			   .count = block.count};
+	side->next = id_at(side->list, 0);
+	side->last = id_at(side->list, block.count - 1);
+}
+
+/* Moves to a later block: the one that would hold "id", if that is later still. */
+ALWAYS_INLINE bool
+leave_block(Side *side, int64_t id)
+{
+	if (side->index + 1 >= side->set->block_count)
+		return false;
+	enter_block(side, set_find_block(side->set, id_key(id), side->index + 1));
+	return true;
+}
+
+ALWAYS_INLINE void
+emit_ids(Outcome *outcome, const int64_t *ids, size_t count)
+{
+	if (outcome->writer && count > 0)
+		writer_add_ids(outcome->writer, ids, count);
+	outcome->count += (int64_t) count;
+}
+
+static void
+make_probes(Outcome *outcome)
+{
+	size_t count = 0;
+
+	for (size_t i = 0, n = outcome->probe_count; i < n; i++)
+	{
+		int64_t id = outcome->ids[i];
+
+		outcome->ids[count] = id;
+		count += *outcome->bytes[i] >> (id & 7) & 1;
+	}
+	outcome->probe_count = 0;
+	emit_ids(outcome, outcome->ids, count);
+}
+
+/* A writer takes ids in order, so the probes that wait must come first. */
+ALWAYS_INLINE void
+prepare_to_emit(Outcome *outcome)
+{
+	if (outcome->probe_count > 0 && outcome->writer)
+		make_probes(outcome);
+}
+
+ALWAYS_INLINE void
+defer_probe(Outcome *outcome, size_t slot, const Container *bitset, int64_t id)
+{
+	const uint8_t *byte = (const uint8_t *) bitset->data + (uint16_t) id / 8;
+
+	__builtin_prefetch(byte);
+	outcome->ids[slot] = id;
+	outcome->bytes[slot] = byte;
+}
+
+/* Where the first of up to LIST_MAX more probes goes. */
+ALWAYS_INLINE size_t
+first_free_slot(Outcome *outcome)
+{
+	if (outcome->probe_count > LIST_MAX)
+		make_probes(outcome);
+	return outcome->probe_count;
+}
+
+ALWAYS_INLINE void
+intersect_containers(int64_t key, const Container *a, const Container *b, Outcome *outcome)
+{
+	const Container *array = a->kind == CONTAINER_ARRAY ? a : b;
+	const Container *bitset = a->kind == CONTAINER_ARRAY ? b : a;
+
+	if (array->kind == CONTAINER_ARRAY && bitset->kind == CONTAINER_BITSET &&
+		array->count <= DEFERRED_LOWS_MAX)
+	{
+		size_t slot = first_free_slot(outcome);
+
+		for (size_t i = 0; i < array->count; i++)
+			defer_probe(outcome, slot + i, bitset,
+						key_first_id(key) + ((const Low *) array->data)[i]);
+		outcome->probe_count = slot + array->count;
+	}
+	else if (outcome->writer)
+	{
+		ContainerBuffer buffer;
+		Container result = container_combine(BIT_AND, a, b, &buffer);
+
+		prepare_to_emit(outcome);
+		writer_add_container(outcome->writer, key, &result);
+	}
+	else
+		outcome->count += container_count_common(a, b);
+}
+
+ALWAYS_INLINE void
+intersect_with_chunk(Side *sparse, const Side *chunk, Outcome *outcome)
+{
+	List list = sparse->list;
+	size_t at = sparse->next >= chunk->next ? list.at : search_list(list, chunk->next);
+
+	if (id_at(list, at) <= chunk->last)
+	{
+		Container container = block_container(chunk->set, &chunk->block);
+
+		if (container.kind == CONTAINER_BITSET)
+		{
+			size_t slot = first_free_slot(outcome);
+
+			for (; at < list.count && id_at(list, at) <= chunk->last; at++)
+				defer_probe(outcome, slot++, &container, id_at(list, at));
+			outcome->probe_count = slot;
+		}
+		else
+		{
+			uint16_t lows[LIST_MAX];
+			Container array = container_of_lows(lows, 0);
+
+			for (; at < list.count && id_at(list, at) <= chunk->last; at++)
+				lows[array.count++] = (uint16_t) id_at(list, at);
+			intersect_containers(chunk->block.key, &array, &container, outcome);
+		}
+	}
+	move_in_list(sparse, at);
+}
+
+/* Decodes the ids up to "last", and moves past them. */
+ALWAYS_INLINE size_t
+take_ids(Side *side, int64_t last, int64_t *ids)
+{
+	List list = side->list;
+	size_t count = 0;
+
+	for (; list.at + count < list.count && id_at(list, list.at + count) <= last; count++)
+		ids[count] = id_at(list, list.at + count);
+	move_in_list(side, list.at + count);
+	return count;
+}
+
+ALWAYS_INLINE void
+intersect_lists(Side *shorter, Side *longer, Outcome *outcome)
+{
+	int64_t few[LIST_MAX];
+	int64_t many[LIST_MAX];
+	int64_t common[LIST_MAX];
+	size_t few_count = take_ids(shorter, longer->last, few);
+	size_t count = 0;
+
+	if (few_count * SEARCH_COST < longer->list.count - longer->list.at + SEARCH_COST)
+	{
+		List list = longer->list;
+		size_t found = list.at;
+
+		for (size_t i = 0; i < few_count; i++)
+		{
+			found = search_list(list, few[i]);
+			common[count] = few[i];
+			count += id_at(list, found) == few[i];
+		}
+		move_in_list(longer, found);
+	}
+	else
+		for (size_t i = 0, j = 0, many_count = take_ids(longer, shorter->last, many);
+			 i < few_count && j < many_count;)
+		{
+			int64_t x = few[i];
+			int64_t y = many[j];
+
+			common[count] = x;
+			count += x == y;
+			i += x <= y;
+			j += y <= x;
+		}
+	prepare_to_emit(outcome);
+	emit_ids(outcome, common, count);
+}
+
+ALWAYS_INLINE void
+intersect_blocks(Side *a, Side *b, Outcome *outcome)
+{
+	if (a->block.kind != BLOCK_LIST && b->block.kind != BLOCK_LIST)
+	{
+		Container left = block_container(a->set, &a->block);
+		Container right = block_container(b->set, &b->block);
+
+		intersect_containers(a->block.key, &left, &right, outcome);
+	}
+	else if (b->block.kind != BLOCK_LIST)
+		intersect_with_chunk(a, b, outcome);
+	else if (a->block.kind != BLOCK_LIST)
+		intersect_with_chunk(b, a, outcome);
+	else if (a->list.count - a->list.at <= b->list.count - b->list.at)
+		intersect_lists(a, b, outcome);
+	else
+		intersect_lists(b, a, outcome);
+}
+
+int64_t
+intersect(Set *left, Set *right, SetWriter *writer, int64_t enough)
+{
+	Outcome outcome;
+	Side a = {.set = left};
+	Side b = {.set = right};
+
+	if (left->block_count == 0 || right->block_count == 0)
+		return 0;
+	outcome.writer = writer;
+	outcome.count = 0;
+	outcome.probe_count = 0;
+	enter_block(&a, 0);
+	enter_block(&b, 0);
+	for (uint32_t step = 1;; step++)
+	{
+		if (a.next <= b.last && b.next <= a.last)
+			intersect_blocks(&a, &b, &outcome);
+		if (outcome.count + (int64_t) outcome.probe_count >= enough)
+			make_probes(&outcome);
+
+		/* Whichever block ends first has nothing more in common with the other set. */
+		bool a_ends = a.last <= b.last;
+		bool b_ends = b.last <= a.last;
+
+		if (outcome.count >= enough || (a_ends && !leave_block(&a, b.next)) ||
+			(b_ends && !leave_block(&b, a.next)))
+			break;
+		if (step % STEPS_BETWEEN_CANCEL_CHECKS == 0)
+			host_check_cancel();
+	}
+	if (outcome.probe_count > 0)
+		make_probes(&outcome);
+	return outcome.count;
+}
