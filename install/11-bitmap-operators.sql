@@ -4,7 +4,7 @@
 
 CREATE FUNCTION bitmap_and(a bitmap, b bitmap) RETURNS bitmap
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_and'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20;
 COMMENT ON FUNCTION bitmap_and(bitmap, bitmap) IS 'implementation of & operator';
 CREATE OPERATOR & (LEFTARG = bitmap, RIGHTARG = bitmap, FUNCTION = bitmap_and,
 	COMMUTATOR = &);
@@ -12,21 +12,21 @@ COMMENT ON OPERATOR & (bitmap, bitmap) IS 'intersection';
 
 CREATE FUNCTION bitmap_and(a bitmap, ids anyarray) RETURNS bitmap
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_and_array'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20;
 COMMENT ON FUNCTION bitmap_and(bitmap, anyarray) IS 'implementation of & operator';
 CREATE OPERATOR & (LEFTARG = bitmap, RIGHTARG = anyarray, FUNCTION = bitmap_and);
 COMMENT ON OPERATOR & (bitmap, anyarray) IS 'intersection';
 
 CREATE FUNCTION bitmap_and(a bitmap, ids anyrange) RETURNS bitmap
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_and_range'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 20;
 COMMENT ON FUNCTION bitmap_and(bitmap, anyrange) IS 'implementation of & operator';
 CREATE OPERATOR & (LEFTARG = bitmap, RIGHTARG = anyrange, FUNCTION = bitmap_and);
 COMMENT ON OPERATOR & (bitmap, anyrange) IS 'intersection';
 
 CREATE FUNCTION bitmap_or(a bitmap, b bitmap) RETURNS bitmap
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_or'
-	LANGUAGE C IMMUTABLE PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE PARALLEL SAFE COST 20;
 COMMENT ON FUNCTION bitmap_or(bitmap, bitmap) IS 'implementation of | operator';
 CREATE OPERATOR | (LEFTARG = bitmap, RIGHTARG = bitmap, FUNCTION = bitmap_or,
 	COMMUTATOR = |);
@@ -34,70 +34,70 @@ COMMENT ON OPERATOR | (bitmap, bitmap) IS 'union';
 
 CREATE FUNCTION bitmap_or(a bitmap, id bigint) RETURNS bitmap
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_or_id'
-	LANGUAGE C IMMUTABLE PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE PARALLEL SAFE COST 20;
 COMMENT ON FUNCTION bitmap_or(bitmap, bigint) IS 'implementation of | operator';
 CREATE OPERATOR | (LEFTARG = bitmap, RIGHTARG = bigint, FUNCTION = bitmap_or);
 COMMENT ON OPERATOR | (bitmap, bigint) IS 'union';
 
 CREATE FUNCTION bitmap_or(a bitmap, ids anyarray) RETURNS bitmap
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_or_array'
-	LANGUAGE C IMMUTABLE PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE PARALLEL SAFE COST 20;
 COMMENT ON FUNCTION bitmap_or(bitmap, anyarray) IS 'implementation of | operator';
 CREATE OPERATOR | (LEFTARG = bitmap, RIGHTARG = anyarray, FUNCTION = bitmap_or);
 COMMENT ON OPERATOR | (bitmap, anyarray) IS 'union';
 
 CREATE FUNCTION bitmap_or(a bitmap, ids anyrange) RETURNS bitmap
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_or_range'
-	LANGUAGE C IMMUTABLE PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE PARALLEL SAFE COST 20;
 COMMENT ON FUNCTION bitmap_or(bitmap, anyrange) IS 'implementation of | operator';
 CREATE OPERATOR | (LEFTARG = bitmap, RIGHTARG = anyrange, FUNCTION = bitmap_or);
 COMMENT ON OPERATOR | (bitmap, anyrange) IS 'union';
 
 CREATE FUNCTION bitmap_andnot(a bitmap, b bitmap) RETURNS bitmap
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_andnot'
-	LANGUAGE C IMMUTABLE PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE PARALLEL SAFE COST 20;
 COMMENT ON FUNCTION bitmap_andnot(bitmap, bitmap) IS 'implementation of - operator';
 CREATE OPERATOR - (LEFTARG = bitmap, RIGHTARG = bitmap, FUNCTION = bitmap_andnot);
 COMMENT ON OPERATOR - (bitmap, bitmap) IS 'difference';
 
 CREATE FUNCTION bitmap_andnot(a bitmap, id bigint) RETURNS bitmap
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_andnot_id'
-	LANGUAGE C IMMUTABLE PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE PARALLEL SAFE COST 20;
 COMMENT ON FUNCTION bitmap_andnot(bitmap, bigint) IS 'implementation of - operator';
 CREATE OPERATOR - (LEFTARG = bitmap, RIGHTARG = bigint, FUNCTION = bitmap_andnot);
 COMMENT ON OPERATOR - (bitmap, bigint) IS 'difference';
 
 CREATE FUNCTION bitmap_andnot(a bitmap, ids anyarray) RETURNS bitmap
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_andnot_array'
-	LANGUAGE C IMMUTABLE PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE PARALLEL SAFE COST 20;
 COMMENT ON FUNCTION bitmap_andnot(bitmap, anyarray) IS 'implementation of - operator';
 CREATE OPERATOR - (LEFTARG = bitmap, RIGHTARG = anyarray, FUNCTION = bitmap_andnot);
 COMMENT ON OPERATOR - (bitmap, anyarray) IS 'difference';
 
 CREATE FUNCTION bitmap_andnot(a bitmap, ids anyrange) RETURNS bitmap
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_andnot_range'
-	LANGUAGE C IMMUTABLE PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE PARALLEL SAFE COST 20;
 COMMENT ON FUNCTION bitmap_andnot(bitmap, anyrange) IS 'implementation of - operator';
 CREATE OPERATOR - (LEFTARG = bitmap, RIGHTARG = anyrange, FUNCTION = bitmap_andnot);
 COMMENT ON OPERATOR - (bitmap, anyrange) IS 'difference';
 
 CREATE FUNCTION bitmap_xor(a bitmap, b bitmap) RETURNS bitmap
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_xor'
-	LANGUAGE C IMMUTABLE PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE PARALLEL SAFE COST 20;
 COMMENT ON FUNCTION bitmap_xor(bitmap, bitmap) IS 'implementation of # operator';
 CREATE OPERATOR # (LEFTARG = bitmap, RIGHTARG = bitmap, FUNCTION = bitmap_xor);
 COMMENT ON OPERATOR # (bitmap, bitmap) IS 'symmetric difference';
 
 CREATE FUNCTION bitmap_xor(a bitmap, ids anyrange) RETURNS bitmap
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_xor_range'
-	LANGUAGE C IMMUTABLE PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE PARALLEL SAFE COST 20;
 COMMENT ON FUNCTION bitmap_xor(bitmap, anyrange) IS 'implementation of # operator';
 CREATE OPERATOR # (LEFTARG = bitmap, RIGHTARG = anyrange, FUNCTION = bitmap_xor);
 COMMENT ON OPERATOR # (bitmap, anyrange) IS 'symmetric difference';
 
 CREATE FUNCTION bitmap_contains(a bitmap, b bitmap) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_contains'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5;
 COMMENT ON FUNCTION bitmap_contains(bitmap, bitmap) IS 'implementation of @> operator';
 CREATE OPERATOR @> (LEFTARG = bitmap, RIGHTARG = bitmap, FUNCTION = bitmap_contains,
 	COMMUTATOR = <@, RESTRICT = contsel, JOIN = contjoinsel);
@@ -105,7 +105,7 @@ COMMENT ON OPERATOR @> (bitmap, bitmap) IS 'contains';
 
 CREATE FUNCTION bitmap_contained(a bitmap, b bitmap) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_contained'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5;
 COMMENT ON FUNCTION bitmap_contained(bitmap, bitmap) IS 'implementation of <@ operator';
 CREATE OPERATOR <@ (LEFTARG = bitmap, RIGHTARG = bitmap, FUNCTION = bitmap_contained,
 	COMMUTATOR = @>, RESTRICT = contsel, JOIN = contjoinsel);
@@ -161,7 +161,7 @@ COMMENT ON OPERATOR <@ (bigint, bitmap) IS 'is a member of';
 
 CREATE FUNCTION bitmap_contains(a bitmap, ids anyarray) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_contains_array'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5;
 COMMENT ON FUNCTION bitmap_contains(bitmap, anyarray) IS 'implementation of @> operator';
 CREATE OPERATOR @> (LEFTARG = bitmap, RIGHTARG = anyarray, FUNCTION = bitmap_contains,
 	RESTRICT = contsel, JOIN = contjoinsel);
@@ -169,7 +169,7 @@ COMMENT ON OPERATOR @> (bitmap, anyarray) IS 'contains all';
 
 CREATE FUNCTION bitmap_overlaps(a bitmap, b bitmap) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_overlaps'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5;
 COMMENT ON FUNCTION bitmap_overlaps(bitmap, bitmap) IS 'implementation of && operator';
 CREATE OPERATOR && (LEFTARG = bitmap, RIGHTARG = bitmap, FUNCTION = bitmap_overlaps,
 	COMMUTATOR = &&, RESTRICT = contsel, JOIN = contjoinsel);
@@ -177,7 +177,7 @@ COMMENT ON OPERATOR && (bitmap, bitmap) IS 'overlaps';
 
 CREATE FUNCTION bitmap_overlaps(a bitmap, ids anyarray) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_overlaps_array'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5;
 COMMENT ON FUNCTION bitmap_overlaps(bitmap, anyarray) IS 'implementation of && operator';
 CREATE OPERATOR && (LEFTARG = bitmap, RIGHTARG = anyarray, FUNCTION = bitmap_overlaps,
 	RESTRICT = contsel, JOIN = contjoinsel);
@@ -185,7 +185,7 @@ COMMENT ON OPERATOR && (bitmap, anyarray) IS 'overlaps';
 
 CREATE FUNCTION bitmap_overlaps(a bitmap, ids anyrange) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_overlaps_range'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5;
 COMMENT ON FUNCTION bitmap_overlaps(bitmap, anyrange) IS 'implementation of && operator';
 CREATE OPERATOR && (LEFTARG = bitmap, RIGHTARG = anyrange, FUNCTION = bitmap_overlaps,
 	RESTRICT = contsel, JOIN = contjoinsel);
