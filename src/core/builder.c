@@ -125,7 +125,7 @@ drain_buffer(SetBuilder *builder, Value *sorted)
 	size_t count = builder->id_count;
 
 	if (builder->window)
-		count = window_apply_ids(builder->window, builder->ids, count);
+		count = window_add_ids(builder->window, builder->ids, count);
 	if (count > 0)
 		*sorted = set_from_ids(builder->ids, count);
 	if (builder->ids)

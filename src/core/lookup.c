@@ -1,136 +1,8 @@
 /*
  * lookup.c
- *		Questions about one id or one position.  Each reads a single block.
+ *		From ids to positions and back.  Each question reads a single block.
  */
 #include "core/reader.h"
-
-/* How many ids of a list are <= id, which is not before the list's first chunk. */
-static uint32_t
-list_rank(Set *set, const Block *block, int64_t id, bool *is_member)
-{
-	const uint8_t *list = set_read(set, block->start, block->size);
-	unsigned width = block->size / block->count;
-	uint64_t offset = (uint64_t) id - (uint64_t) key_first_id(block->key);
-	uint32_t at = 0;
-
-	for (uint32_t count = block->count; count > 1;)
-	{
-		uint32_t half = count / 2;
-
-		at += list_offset(list, at + half, width) <= offset ? half : 0;
-		count -= half;
-	}
-
-	uint64_t found = list_offset(list, at, width);
-
-	*is_member = found == offset;
-	return at + (found <= offset);
-}
-
-ALWAYS_INLINE bool
-block_contains(Set *set, uint32_t index, int64_t id)
-{
-	Block block = set_block(set, index);
-	uint16_t low = (uint16_t) id;
-
-	if (block.kind == BLOCK_LIST)
-	{
-		bool is_member = false;
-
-		if (block.key <= id_key(id))
-			list_rank(set, &block, id, &is_member);
-		return is_member;
-	}
-	if (block.key != id_key(id))
-		return false;
-	if (block.kind == CONTAINER_BITSET)
-		return (*set_read(set, block.start + low / 8, 1) >> (low % 8)) & 1;
-
-	Container container = block_container(set, &block);
-
-	return container_contains(&container, low);
-}
-
-/*
- * Where a dense set in memory keeps an id's bit, or NULL.  It is the general way cut down to a
- * dozen instructions, so that the processor can have many probes in flight.
- */
-ALWAYS_INLINE const uint8_t *
-byte_of_dense_id(const Set *set, int64_t first_key, int64_t id)
-{
-	uint64_t index = (uint64_t) id_key(id) - (uint64_t) first_key;
-
-	if (index >= set->block_count)
-		return NULL;
-
-	const Entry *entry = &set->entries[index];
-	uint32_t end = entry_end(entry);
-
-	if (entry_key(entry) != id_key(id) || entry_kind(entry) != CONTAINER_BITSET ||
-		end < CHUNK_BYTES || end > set->blocks_end)
-		return NULL;
-	return set->bytes + end - CHUNK_BYTES + (uint16_t) id / 8;
-}
-
-static bool
-contains_from(Set *set, uint32_t from, int64_t id)
-{
-	return block_contains(set, set_find_block(set, id_key(id), from), id);
-}
-
-bool
-set_contains(Set *set, int64_t id)
-{
-	if (set->block_count == 0)
-		return false;
-
-	const uint8_t *byte = set->bytes ? byte_of_dense_id(set, entry_key(set->entries), id) : NULL;
-
-	return byte ? (*byte >> (id & 7)) & 1 : contains_from(set, 0, id);
-}
-
-/* At most LIST_MAX ids, and at least one. */
-static size_t
-filter_batch(Set *set, const int64_t *ids, size_t count, bool members, int64_t *out)
-{
-	/* Each search starts from the first id's block, so that none waits for the one before. */
-	uint32_t from = set_find_block(set, id_key(ids[0]), 0);
-	int64_t first_key = entry_key(set_entry(set, from)) - from;
-	const uint8_t *bytes[LIST_MAX];
-	size_t kept = 0;
-
-	for (size_t i = 0; i < count; i++)
-	{
-		bytes[i] = set->bytes ? byte_of_dense_id(set, first_key, ids[i]) : NULL;
-		if (bytes[i])
-			__builtin_prefetch(bytes[i], 0, 2);
-	}
-	for (size_t i = 0; i < count; i++)
-	{
-		int64_t id = ids[i];
-		bool is_member = bytes[i] ? (*bytes[i] >> (id & 7)) & 1 : contains_from(set, from, id);
-
-		out[kept] = id;
-		kept += is_member == members;
-	}
-	return kept;
-}
-
-size_t
-set_filter_ids(Set *set, const int64_t *ids, size_t count, bool members, int64_t *out)
-{
-	size_t kept = 0;
-
-	if (set->block_count == 0)
-	{
-		for (; !members && kept < count; kept++)
-			out[kept] = ids[kept];
-		return kept;
-	}
-	for (size_t done = 0; done < count; done += LIST_MAX)
-		kept += filter_batch(set, ids + done, LESSER(count - done, LIST_MAX), members, out + kept);
-	return kept;
-}
 
 static uint64_t
 members_before_page(Set *set, uint32_t page)
@@ -154,7 +26,7 @@ set_rank(Set *set, int64_t id)
 	for (uint32_t before = index - index % PAGE_ENTRIES; before < index; before++)
 		rank += entry_count(set_entry(set, before));
 	if (block.kind == BLOCK_LIST)
-		rank += list_rank(set, &block, id, &is_member);
+		rank += block_list_rank(set, &block, id, &is_member);
 	else if (block.key < id_key(id))
 		rank += block.count;
 	else

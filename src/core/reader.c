@@ -214,3 +214,25 @@ block_list_ids(Set *set, const Block *block, int64_t *ids)
 	else
 		decode_list(list, block->count, width, base, ids);
 }
+
+uint32_t
+block_list_rank(Set *set, const Block *block, int64_t id, bool *is_member)
+{
+	const uint8_t *list = set_read(set, block->start, block->size);
+	unsigned width = block->size / block->count;
+	uint64_t offset = (uint64_t) id - (uint64_t) key_first_id(block->key);
+	uint32_t at = 0;
+
+	for (uint32_t count = block->count; count > 1;)
+	{
+		uint32_t half = count / 2;
+
+		at += list_offset(list, at + half, width) <= offset ? half : 0;
+		count -= half;
+	}
+
+	uint64_t found = list_offset(list, at, width);
+
+	*is_member = found == offset;
+	return at + (found <= offset);
+}

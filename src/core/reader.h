@@ -112,7 +112,8 @@ block_container(Set *set, const Block *block)
 					   .is_compact = true};
 }
 
-/* Of a list. */
+/* Of a list: its ids, and how many are <= an id that is not before its first chunk. */
 extern void block_list_ids(Set *set, const Block *block, int64_t *ids);
+extern uint32_t block_list_rank(Set *set, const Block *block, int64_t id, bool *is_member);
 
 #endif

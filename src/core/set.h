@@ -63,8 +63,17 @@ set_of_value(Set *set, Value value)
 /* Brings all of the set into memory, for work that will visit most of it. */
 extern const uint8_t *set_load(Set *set);
 
-/* lookup.c */
+/* probe.c */
 extern bool set_contains(Set *set, int64_t id);
+
+/* Copies to "out" the ascending "ids" that are members, or those that are not. */
+extern size_t set_filter_ids(Set *set, const int64_t *ids, size_t count, bool members,
+							 int64_t *out);
+
+/* Counts the common members of a sparse set and a large dense one; false if they are not such. */
+extern bool set_count_by_probing(Set *sparse, Set *dense, int64_t *common);
+
+/* lookup.c */
 extern int64_t set_rank(Set *set, int64_t id);      /* how many members are <= id */
 extern int64_t set_select(Set *set, int64_t index); /* 0 <= index < cardinality */
 extern int64_t set_count_range(Set *set, IdRange range);
@@ -72,10 +81,6 @@ extern int64_t set_count_range(Set *set, IdRange range);
 /* Of a set that is not empty: its smallest and largest members, and the keys of their chunks. */
 extern IdRange set_bounds(Set *set);
 extern IdRange set_key_bounds(Set *set);
-
-/* Copies to "out" the ascending "ids" that are members, or those that are not. */
-extern size_t set_filter_ids(Set *set, const int64_t *ids, size_t count, bool members,
-							 int64_t *out);
 
 /* cursor.c.  They write every member, ascending; for the second, all must fit. */
 extern void set_to_int64(Set *set, int64_t *ids);

@@ -11,8 +11,8 @@
 
 #include "core/writer.h"
 
-/* 256 kB, and as much again for the lists that reach into the next strip, stay in the L2 cache. */
-#define STRIP_CHUNKS 32
+/* 512 kB, half of a common L2 cache. */
+#define STRIP_CHUNKS 64
 
 /* A window of up to 1 MB stays there as a whole. */
 #define UNBATCHED_CHUNKS_MAX 128
@@ -20,11 +20,18 @@
 /* Covers the latency of memory at a few cycles for each id. */
 #define PREFETCH_DISTANCE 32
 
+/* How far a set has been applied. */
+typedef struct Progress
+{
+	uint32_t block;
+	uint32_t list_at;
+} Progress;
+
 /* A set in the batch.  Its bytes follow. */
 typedef struct Batched
 {
 	Set set;
-	uint32_t next_block;
+	Progress progress;
 } Batched;
 
 struct Window
@@ -77,10 +84,14 @@ window_widen(Window *window, IdRange keys)
 	window->chunks = chunks;
 }
 
-/* Copies the ids that lie outside to "rest", which may be "ids", and counts them. */
-ALWAYS_INLINE size_t
-apply_ids(const Window *window, BitOp op, const int64_t *ids, size_t count, bool prefetch,
-		  int64_t *rest)
+ALWAYS_INLINE void
+apply_bit(BitOp op, uint64_t *words, uint64_t bit)
+{
+	words[bit / 64] = BIT_APPLY(op, words[bit / 64], UINT64_C(1) << (bit % 64));
+}
+
+size_t
+window_add_ids(Window *window, int64_t *ids, size_t count)
 {
 	uint64_t *words = window->words;
 	uint64_t base = key_first_id(window->first_key);
@@ -90,61 +101,66 @@ apply_ids(const Window *window, BitOp op, const int64_t *ids, size_t count, bool
 	for (size_t i = 0; i < count; i++)
 	{
 		uint64_t bit = (uint64_t) ids[i] - base;
+		uint64_t ahead = (uint64_t) ids[LESSER(i + PREFETCH_DISTANCE, count - 1)] - base;
 
-		if (prefetch && i + PREFETCH_DISTANCE < count)
-			__builtin_prefetch(
-				&words[LESSER((uint64_t) ids[i + PREFETCH_DISTANCE] - base, bits) / 64]);
+		__builtin_prefetch(&words[LESSER(ahead, bits) / 64]);
 		if (LIKELY(bit < bits))
-			words[bit / 64] = BIT_APPLY(op, words[bit / 64], UINT64_C(1) << (bit % 64));
+			apply_bit(BIT_OR, words, bit);
 		else
-			rest[outside++] = ids[i];
+			ids[outside++] = ids[i];
+		if (i % CHUNK_IDS == 0)
+			host_check_cancel();
 	}
 	return outside;
 }
 
-size_t
-window_apply_ids(Window *window, int64_t *ids, size_t count)
+/* Applies a list's offsets from "at" on, up to the first that is not below "end"; returns where. */
+ALWAYS_INLINE uint32_t
+apply_offsets(BitOp op, uint64_t *words, const uint8_t *list, unsigned width, uint32_t at,
+			  uint32_t count, uint64_t end)
 {
-	size_t outside = 0;
-
-	for (size_t done = 0; done < count; done += CHUNK_IDS)
-	{
-		outside += apply_ids(window, window->op, ids + done, LESSER(count - done, CHUNK_IDS), true,
-							 ids + outside);
-		host_check_cancel();
-	}
-	return outside;
+	for (uint64_t bit; at < count && (bit = list_offset(list, at, width)) < end; at++)
+		apply_bit(op, words, bit);
+	return at;
 }
 
-/* Applies the blocks from "index" on that begin before "end_key", and returns the next index. */
-static uint32_t
-apply_blocks(Window *window, Set *set, uint32_t index, int64_t end_key)
+/* Applies the set as far as a chunk of the window.  Blocks outside it mean damage, and stop it. */
+static void
+apply_up_to(Window *window, Set *set, Progress *progress, uint64_t end_chunk)
 {
-	for (; index < set->block_count && entry_key(set_entry(set, index)) < end_key; index++)
+	for (; progress->block < set->block_count; *progress = (Progress){progress->block + 1, 0})
 	{
-		Block block = set_block(set, index);
+		Block block = set_block(set, progress->block);
 		uint64_t chunk = (uint64_t) block.key - (uint64_t) window->first_key;
 
-		if (index % PAGE_ENTRIES == PAGE_ENTRIES - 1)
+		if (chunk >= end_chunk)
+			return;
+		if (progress->block % PAGE_ENTRIES == PAGE_ENTRIES - 1)
 			host_check_cancel();
-		if (block.kind == BLOCK_LIST)
-		{
-			int64_t ids[LIST_MAX];
 
-			block_list_ids(set, &block, ids);
-			if (window->op == BIT_OR)
-				apply_ids(window, BIT_OR, ids, block.count, false, ids);
-			else
-				apply_ids(window, BIT_XOR, ids, block.count, false, ids);
-		}
-		else if (chunk < window->chunks) /* or the set is damaged */
+		uint64_t *words = window->words + chunk * CHUNK_WORDS;
+
+		if (block.kind != BLOCK_LIST)
 		{
 			Container container = block_container(set, &block);
 
-			container_apply(window->op, window->words + chunk * CHUNK_WORDS, &container);
+			container_apply(window->op, words, &container);
+			continue;
 		}
+
+		const uint8_t *list = set_read(set, block.start, block.size);
+		uint64_t end = (end_chunk - chunk) * CHUNK_IDS;
+		unsigned width = block.size / block.count;
+
+		/* A set dense enough for a window has mostly 3-byte offsets. */
+		progress->list_at =
+			window->op == BIT_OR && width == 3
+				? apply_offsets(BIT_OR, words, list, 3, progress->list_at, block.count, end)
+				: apply_offsets(window->op, words, list, width, progress->list_at, block.count,
+								end);
+		if (progress->list_at < block.count)
+			return;
 	}
-	return index;
 }
 
 static size_t
@@ -170,8 +186,7 @@ apply_batch(Window *window)
 		{
 			Batched *batched = (Batched *) (window->batch + at);
 
-			batched->next_block = apply_blocks(window, &batched->set, batched->next_block,
-											   window->first_key + (int64_t) end);
+			apply_up_to(window, &batched->set, &batched->progress, end);
 			at += batched_size(&batched->set);
 		}
 	}
@@ -188,7 +203,7 @@ window_apply_set(Window *window, Set *set)
 	if (window->chunks <= UNBATCHED_CHUNKS_MAX || size > window->chunks * CHUNK_BYTES / 8 ||
 		size < 64 * strips)
 	{
-		apply_blocks(window, set, 0, KEY_END);
+		apply_up_to(window, set, &(Progress){0}, window->chunks);
 		return;
 	}
 	if (window->batch_used + size > window->batch_room)
@@ -204,7 +219,7 @@ window_apply_set(Window *window, Set *set)
 	Batched *batched = (Batched *) (window->batch + window->batch_used);
 
 	set_open_bytes(&batched->set, memcpy(batched + 1, set->bytes, set->size), set->size);
-	batched->next_block = 0;
+	batched->progress = (Progress){0};
 	window->batch_used += size;
 }
 

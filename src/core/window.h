@@ -16,8 +16,8 @@ extern Window *window_create(BitOp op);
 extern bool window_covers(const Window *window, IdRange keys);
 extern void window_widen(Window *window, IdRange keys);
 
-/* Applies the ids that lie in the window, moves the others to the front, and counts those. */
-extern size_t window_apply_ids(Window *window, int64_t *ids, size_t count);
+/* Adds the ids that lie in the window, moves the others to the front, and counts those. */
+extern size_t window_add_ids(Window *window, int64_t *ids, size_t count);
 
 /* The set is in memory, and the window covers it. */
 extern void window_apply_set(Window *window, Set *set);

@@ -3,9 +3,10 @@
  *		Fetches a toasted argument once for each query instead of once for each row.
  *
  * Each call site remembers the current value of each argument, which serves the common case of
- * one stored set against many rows.  A value that goes and comes back, as on the inner side of a
- * nested loop, is kept for good, up to work_mem in all.  Values seen once are not kept: reusing
- * their memory is much faster than touching more.
+ * one stored set against many rows, and the one before, which serves each row against the next.
+ * A value that goes and comes back, as on the inner side of a nested loop, is kept for good, up to
+ * work_mem in all.  Values seen once are not kept: reusing their memory is much faster than
+ * touching more.
  *
  * A value is known by its datum's bytes (the TOAST pointer or the compressed data), never by its
  * address, and they are compared on every call: PL/pgSQL keeps fn_extra while its variables
@@ -24,6 +25,8 @@
 /* Value ids are handed out in order, so this many values written together do not collide. */
 #define SEEN_SLOTS 2048
 
+#define REPLACED STORED_ARGS_MAX
+
 typedef struct Seen
 {
 	Oid table;
@@ -31,18 +34,12 @@ typedef struct Seen
 	ToastSource *kept;
 } Seen;
 
-typedef struct Current
-{
-	ToastSource *toast;
-	bool is_kept;
-} Current;
-
 typedef struct ArgCache
 {
 	uint64 transaction;
 	MemoryContext context;
-	Current current[STORED_ARGS_MAX];
-	Seen *seen; /* made when an argument first changes */
+	ToastSource *held[STORED_ARGS_MAX + 1]; /* each argument's value, and the last to be replaced */
+	Seen *seen;                             /* made when an argument first changes */
 	size_t kept_bytes;
 	Value converted;      /* the result of arg_converted(), followed by the datum it came from */
 	size_t original_size; /* of that datum */
@@ -133,9 +130,24 @@ recall(ArgCache *cache, const struct varlena *datum)
 	if (!seen->kept && cache->kept_bytes + bytes <= (size_t) work_mem * 1024)
 	{
 		seen->kept = open_for_cache(cache, datum);
+		seen->kept->is_kept = true;
 		cache->kept_bytes += bytes;
 	}
 	return seen->kept;
+}
+
+/* Puts a value, or NULL, in a place, and frees what was there unless it is wanted elsewhere. */
+static void
+hold(ArgCache *cache, int place, ToastSource *toast)
+{
+	ToastSource *old = cache->held[place];
+
+	cache->held[place] = toast;
+	for (int other = 0; other <= REPLACED; other++)
+		if (cache->held[other] == old)
+			return;
+	if (old && !old->is_kept)
+		MemoryContextDelete(old->context);
 }
 
 static pg_noinline Source *
@@ -145,17 +157,23 @@ change_argument(FmgrInfo *call_site, int argno, struct varlena *datum)
 		return datum_source(PointerGetDatum(datum));
 
 	ArgCache *cache = valid_cache(call_site);
-	Current *current = &cache->current[argno];
-	Current previous = *current;
+	ToastSource *old = cache->held[argno];
+	ToastSource *toast = NULL;
 
-	*current = (Current){0};
-	if (previous.toast && !previous.is_kept)
-		MemoryContextDelete(previous.toast->context);
+	for (int place = 0; place <= REPLACED; place++)
+		if (cache->held[place] && holds_datum(cache->held[place], datum))
+			toast = cache->held[place];
+	if (!toast && old && VARATT_IS_EXTERNAL(datum))
+		toast = recall(cache, datum);
 
-	ToastSource *kept = previous.toast && VARATT_IS_EXTERNAL(datum) ? recall(cache, datum) : NULL;
-
-	*current = (Current){kept ? kept : open_for_cache(cache, datum), kept != NULL};
-	return &current->toast->source;
+	/* In this order, so that the memory of the old value can serve the new one. */
+	cache->held[argno] = toast;
+	hold(cache, REPLACED, old);
+	if (old && old->source.size > (size_t) work_mem * 1024)
+		hold(cache, REPLACED, NULL);
+	if (!toast)
+		cache->held[argno] = open_for_cache(cache, datum);
+	return &cache->held[argno]->source;
 }
 
 Source *
@@ -167,7 +185,7 @@ toasted_arg_source(FunctionCallInfo fcinfo, int argno)
 	Assert(argno < STORED_ARGS_MAX);
 	if (likely(cache && cache->transaction == transactions_ended))
 	{
-		ToastSource *toast = cache->current[argno].toast;
+		ToastSource *toast = cache->held[argno];
 
 		if (likely(toast && holds_datum(toast, datum)))
 			return &toast->source;
