@@ -22,9 +22,8 @@ sub in_memory (@arguments)
 
 			make_path("$top/build/bench-filters");
 			system('cc', '-O2', '-std=gnu11', "-I$top/src", "-I$top/test/c", '-o', $program,
-				"$sources/in_memory.c", "$top/test/c/host.c", "$top/src/core/fault.c",
-				"$top/src/core/value.c", glob("'$top'/src/bits/*.c"),
-				(grep { !/sample/ } glob "'$top'/src/filter/*.c"), '-lm') == 0
+				"$sources/in_memory.c", "$top/test/c/host.c", glob("'$top'/src/{bits,core,filter}/*.c"),
+				'-lm') == 0
 			  or die "cannot compile in_memory.c\n";
 		};
 		return command($program, @arguments)->();

@@ -1,6 +1,6 @@
 /*
  * key.c
- *		SQL values as keys, and the ids and shards of keys.
+ *		SQL values as keys, and the functions that split keys and ids by their hashes.
  */
 #include "postgres.h"
 
@@ -14,7 +14,9 @@
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "filter/sample.h"
 #include "pg/key.h"
+#include "pg/set_arg.h"
 
 /* Elements handed over at a time: enough to hide the cost of opening the filter. */
 #define ARRAY_BATCH (8 * FILTER_BATCH)
@@ -161,3 +163,11 @@ shard_of_key(FunctionCallInfo fcinfo, KeyKind kind)
 }
 
 SQL_KEY_FUNCTIONS(shard, shard_of_key);
+
+SQL_FUNCTION(bitmap_sample)
+{
+	Set set;
+
+	return value_datum(set_sample(arg_set(fcinfo, 0, &set), PG_GETARG_FLOAT8(1),
+								  PG_GETARG_FLOAT8(2), (uint64) PG_GETARG_INT64(3)));
+}
