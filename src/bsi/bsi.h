@@ -1,0 +1,87 @@
+/*
+ * bsi.h
+ *		A bit-sliced index: a signed 64-bit value for each id of a set.
+ *
+ * The ids are an ordinary set.  An id's position is how many ids are smaller, and slice n holds
+ * the positions whose value has bit n.  Slices over positions, unlike slices over ids, are dense
+ * however sparse the ids are: a value costs its width in bits, and every question about values
+ * is answered by whole words.  positions.h translates between the two, page.h has the stored
+ * bytes, and builder.h sums rows in any order.
+ */
+#ifndef BITMAP_BSI_BSI_H
+#define BITMAP_BSI_BSI_H
+
+#include "core/set.h"
+
+/* A width counts the bits below the sign. */
+#define BSI_WIDTH_MAX 63
+
+/* Sums on the way to a result have room for 2^64 addends, so only the result can overflow. */
+#define SUM_WIDTH_MAX 127
+
+typedef __int128 Sum;
+
+/* It may point into itself, so do not copy one. */
+typedef struct Bsi
+{
+	Set ids;
+	Source *source;
+	Source own_source;
+	uint32_t page_count;
+	uint32_t pages_start;
+	uint32_t pages_end;
+	int width_max;
+} Bsi;
+
+/* Both ends are included. */
+typedef IdRange ValueRange;
+
+typedef enum BsiMerge
+{
+	BSI_ADD,
+	BSI_REPLACE
+} BsiMerge;
+
+/* page.c.  The source must outlive the bsi.  A "wide" one may hold sums that are no bigint. */
+extern Bsi *bsi_open(Bsi *bsi, Source *source);
+extern Bsi *bsi_open_wide(Bsi *bsi, const uint8_t *bytes, size_t size);
+extern void bsi_load(Bsi *bsi);
+extern bool bsi_get(Bsi *bsi, int64_t id, int64_t *value);
+
+/* combine.c.  bsi_restrict() takes BIT_AND or BIT_ANDNOT.  The result of BSI_ADD is wide. */
+extern Value bsi_restrict(BitOp op, Bsi *bsi, Set *ids);
+extern Value bsi_at_positions(Bsi *bsi, Set *positions);
+extern Value bsi_merge(BsiMerge how, Bsi *a, Bsi *b);
+
+/* compare.c */
+extern Value bsi_positions_between(Bsi *bsi, ValueRange range);
+extern Value bsi_ids_between(Bsi *bsi, ValueRange range);
+extern bool bsi_equal(Bsi *a, Bsi *b);
+
+/* Returns its argument, a wide bsi, unless it holds a sum that is no bigint. */
+extern Value bsi_refuse_overflow(Value wide);
+
+/* summary.c */
+extern Sum bsi_sum(Bsi *bsi);
+extern int64_t bsi_select(Bsi *bsi, int64_t index); /* the value with "index" before it in order */
+extern Value bsi_histogram(Bsi *bsi);               /* a bsi from each value to its count */
+
+typedef struct Ranking
+{
+	int64_t *ids;
+	int64_t *values;
+	size_t count;
+} Ranking;
+
+/* The "k" largest or smallest values, the most extreme first, and ties by lower id. */
+extern Ranking bsi_ranking(Bsi *bsi, int64_t k, bool largest);
+
+/* validate.c.  What is accepted is rewritten in its most compact form. */
+extern bool bsi_accept(const uint8_t *bytes, size_t size, Value *result, Fault *fault);
+extern bool bsi_accept_wide(const uint8_t *bytes, size_t size, Value *result, Fault *fault);
+
+/* text.c.  bsi_print() returns NULL for more than TEXT_ITEMS_MAX entries. */
+extern bool bsi_parse(const char *text, Value *result, Fault *fault);
+extern char *bsi_print(Source *source);
+
+#endif

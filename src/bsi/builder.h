@@ -1,0 +1,48 @@
+/*
+ * builder.h
+ *		Sums entries, sets and whole bsis, in any order, by id.
+ */
+#ifndef BITMAP_BSI_BUILDER_H
+#define BITMAP_BSI_BUILDER_H
+
+#include "bsi/bsi.h"
+
+/* Start one as all zeros. */
+typedef struct BsiBuilder
+{
+	int64_t *ids;
+	int64_t *values; /* NULL while they are all 1 */
+	uint32_t count;
+	uint32_t room;
+
+	Value *layers;
+	int layer_count;
+} BsiBuilder;
+
+/* Adding an entry allocates only where this says there is no room. */
+static inline bool
+bsi_builder_has_room(const BsiBuilder *builder, int64_t value)
+{
+	return builder->count < builder->room && (builder->values || value == 1);
+}
+
+extern void bsi_builder_make_room(BsiBuilder *builder, int64_t value);
+
+static inline void
+bsi_builder_add(BsiBuilder *builder, int64_t id, int64_t value)
+{
+	if (UNLIKELY(!bsi_builder_has_room(builder, value)))
+		bsi_builder_make_room(builder, value);
+	if (builder->values)
+		builder->values[builder->count] = value;
+	builder->ids[builder->count++] = id;
+}
+
+/* Adds 1 for each member. */
+extern void bsi_builder_add_set(BsiBuilder *builder, Set *set);
+extern void bsi_builder_add_bsi(BsiBuilder *builder, Bsi *bsi);
+
+/* The sums so far, as a wide bsi.  It belongs to the builder, and lasts until more is added. */
+extern Value bsi_builder_result(BsiBuilder *builder);
+
+#endif

@@ -1,0 +1,188 @@
+/*
+ * writer.c
+ *		Writes a bsi: its ids, then one page of values after another.
+ *
+ * A page drops the slices that only repeat its sign, and stores each of the others in its smallest
+ * form.  Pages go straight into the value, and their offsets are appended at the end.
+ */
+#include "bsi/writer.h"
+
+#include <string.h>
+
+#include "core/writer.h"
+
+/* Returns where the bytes go. */
+static uint8_t *
+append(BsiWriter *writer, size_t size)
+{
+	size_t start = writer->used;
+
+	writer->used += size;
+	if (writer->used > writer->value.size)
+		value_resize(&writer->value,
+					 GREATER(writer->used, LESSER(2 * writer->used, VALUE_MAX_SIZE)));
+	return writer->value.bytes + start;
+}
+
+void
+bsi_writer_start(BsiWriter *writer, Set *ids, size_t expected_size)
+{
+	const uint8_t *bytes = set_load(ids);
+	size_t ends_size = ((size_t) ids->cardinality / CHUNK_IDS + 1) * sizeof(uint32_t);
+	size_t least = sizeof(BsiHeader) + ids->size + ends_size;
+
+	*writer = (BsiWriter){
+		.value = value_alloc(GREATER(least, LESSER(least + expected_size, VALUE_MAX_SIZE))),
+		.page_count = LESSER(ids->cardinality, CHUNK_IDS),
+		.entries_left = ids->cardinality};
+	writer->page_ends = host_alloc(ends_size);
+	slices_start(&writer->page, ids->cardinality);
+	*(BsiHeader *) append(writer, sizeof(BsiHeader)) = (BsiHeader){TAG_BSI, ids->size};
+	for (size_t done = 0; done < ids->size; done += CHUNK_BYTES)
+	{
+		size_t size = LESSER(ids->size - done, CHUNK_BYTES);
+
+		host_check_cancel();
+		memcpy(append(writer, size), bytes + done, size);
+	}
+}
+
+/* Appends a slice of a large page, and returns its form. */
+static uint16_t
+append_smallest(BsiWriter *writer, const uint64_t *words)
+{
+	uint64_t padded[CHUNK_WORDS];
+	ContainerBuffer buffer;
+	size_t size = bytes_for(writer->page_count);
+
+	if (size < CHUNK_BYTES)
+		words = memcpy(memset(padded, 0, CHUNK_BYTES), words, size);
+
+	Container plain = container_of_words(words);
+	Container smallest = container_compact(&plain, &buffer);
+
+	if (container_size(&smallest) < size)
+		size = container_size(&smallest);
+	else
+		smallest = plain;
+	memcpy(append(writer, size), smallest.data, size);
+	return (uint16_t) (size << FORM_KIND_BITS | smallest.kind);
+}
+
+void
+bsi_writer_end_page(BsiWriter *writer)
+{
+	const Slices *page = &writer->page;
+	const uint64_t *sign = slices_bit(page, page->width);
+	size_t size = bytes_for(writer->page_count);
+	bool has_sign = memcmp(sign, empty_slice, size) != 0;
+	int width = page->width;
+
+	while (width > 0 && memcmp(slices_bit(page, width - 1), sign, size) == 0)
+		width--;
+	*append(writer, 1) = width | (has_sign ? PAGE_HAS_SIGN : 0);
+
+	size_t forms = writer->used;
+
+	if (writer->page_count > PLAIN_PAGE_MAX)
+		append(writer, (width + has_sign) * sizeof(Stored16));
+	for (int bit = 0; bit < width + has_sign; bit++)
+	{
+		if (writer->page_count > PLAIN_PAGE_MAX)
+		{
+			uint16_t form = append_smallest(writer, slices_bit(page, bit));
+
+			((Stored16 *) (writer->value.bytes + forms))[bit] = form;
+		}
+		else
+			memcpy(append(writer, size), slices_bit(page, bit), size);
+	}
+	writer->page_ends[writer->pages_done++] = writer->used;
+	writer->entries_left -= writer->page_count;
+	writer->page_count = LESSER(writer->entries_left, CHUNK_IDS);
+	slices_clear(&writer->page);
+	host_check_cancel();
+}
+
+Value
+bsi_writer_finish(BsiWriter *writer)
+{
+	size_t size = writer->pages_done > 0 ? (writer->pages_done - 1) * sizeof(uint32_t) : 0;
+
+	if (writer->entries_left > 0)
+		fail_damaged("there are ids with no values");
+	memcpy(append(writer, size), writer->page_ends, size);
+	host_free(writer->page_ends);
+	slices_free(&writer->page);
+
+	/* A caller may keep the value for long, so much spare room is given back. */
+	if (writer->value.size > 2 * writer->used + CHUNK_BYTES)
+		value_resize(&writer->value, writer->used);
+	return (Value){writer->value.bytes, writer->used};
+}
+
+Value
+bsi_of_ones(Set *ids)
+{
+	/* A page is its width, one form and one run. */
+	size_t page_size = 1 + sizeof(Stored16) + sizeof(Run);
+	BsiWriter writer;
+
+	bsi_writer_start(&writer, ids,
+					 ids->cardinality / CHUNK_IDS * page_size + bytes_for(PLAIN_PAGE_MAX));
+	while (writer.page_count > 0)
+	{
+		slices_widen(&writer.page, 1);
+		fill_bits(slices_bit(&writer.page, 0), writer.page_count);
+		bsi_writer_end_page(&writer);
+	}
+	return bsi_writer_finish(&writer);
+}
+
+static Value
+set_of_sorted(const int64_t *ids, size_t count)
+{
+	int64_t *distinct = host_alloc(count * sizeof(int64_t));
+	size_t kept = 0;
+	SetWriter writer;
+
+	for (size_t i = 0; i < count; i++)
+	{
+		if (i % CHUNK_IDS == 0)
+			host_check_cancel();
+		distinct[kept] = ids[i];
+		kept += i == 0 || ids[i] != ids[i - 1];
+	}
+	writer_start(&writer, 3 * kept);
+	writer_add_ids(&writer, distinct, kept);
+	host_free(distinct);
+	return writer_finish(&writer);
+}
+
+Value
+bsi_of_sorted(const int64_t *ids, const int64_t *values, size_t count)
+{
+	Value distinct = set_of_sorted(ids, count);
+	size_t next = 0;
+	BsiWriter writer;
+	Set set;
+
+	bsi_writer_start(&writer, set_of_value(&set, distinct), 16 + count);
+	value_free(distinct);
+	for (; writer.page_count > 0; bsi_writer_end_page(&writer))
+		for (uint32_t at = 0; at < writer.page_count; at += VALUE_GROUP)
+		{
+			Sum sums[VALUE_GROUP];
+
+			for (int i = 0; i < VALUE_GROUP; i++)
+			{
+				Sum sum = 0;
+
+				for (size_t first = next; next < count && ids[next] == ids[first]; next++)
+					sum += values ? values[next] : 1;
+				sums[i] = sum;
+			}
+			slices_put(&writer.page, at, sums);
+		}
+	return bsi_writer_finish(&writer);
+}
