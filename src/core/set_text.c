@@ -148,6 +148,11 @@ read_any_item(Parser *parser, IdRange *item)
 
 	char *dots = strstr(element, "..");
 
+	if (dots && (dots == skip_spaces(element) || *skip_spaces(dots + 2) == '\0'))
+	{
+		parser->at = start;
+		return syntax_error(parser, "a range needs both of its ends");
+	}
 	if (dots)
 		*dots = '\0';
 
