@@ -41,7 +41,7 @@ row 'bsi-sum' => '10M values: a range, summed within a segment of 1M', needs => 
 	"SELECT sum(score) FROM scores WHERE $in_range AND id <@ (SELECT ids FROM score_segment_set)" ];
 
 row 'bsi-days' => 'ids in at least 20 of 30 sets of 5M', needs => ['attendance'],
-  target => faster(200, 'plain'),
+  target => faster(200, 'plain'), set => { work_mem => '1GB' },
   ours => 'SELECT cardinality(bsi_ge(bsi_count_agg(ids), 20)) FROM attendance',
   plain => <<~'SQL';
 	SELECT count(*) FROM (SELECT FROM (SELECT unnest(ids) AS id FROM attendance) AS visits
