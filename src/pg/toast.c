@@ -13,11 +13,10 @@
 
 #include "access/detoast.h"
 #include "access/heaptoast.h"
-#include "access/table.h"
-#include "access/tableam.h"
 
 #include "pg/arg.h"
 #include "pg/toast.h"
+#include "pg/toast_fetch.h"
 
 /* Opening the TOAST table and descending its index takes as long as fetching this many bytes. */
 #define SLICE_OVERHEAD 8192
@@ -36,24 +35,18 @@ typedef struct Slice
 	const uint8_t *bytes;
 } Slice;
 
-/* detoast_attr_slice(), but into memory of our own allocation. */
 static const uint8_t *
 fetch_bytes(ToastSource *toast, size_t start, size_t end)
 {
 	struct varatt_external pointer;
 	MemoryContext caller = MemoryContextSwitchTo(toast->context);
-	struct varlena *bytes = host_alloc(VARHDRSZ + end - start);
 
 	VARATT_EXTERNAL_GET_POINTER(pointer, toast->datum);
 
-	Relation table = table_open(pointer.va_toastrelid, AccessShareLock);
+	const uint8_t *bytes = toast_fetch(&pointer, start, end);
 
-	SET_VARSIZE(bytes, VARHDRSZ + end - start);
-	table_relation_fetch_toast_slice(table, pointer.va_valueid, (int32) toast->source.size,
-									 (int32) start, (int32) (end - start), bytes);
-	table_close(table, AccessShareLock);
 	MemoryContextSwitchTo(caller);
-	return (const uint8_t *) VARDATA(bytes);
+	return bytes;
 }
 
 static const Slice *

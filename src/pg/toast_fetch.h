@@ -1,0 +1,13 @@
+/*
+ * toast_fetch.h
+ *		Copies bytes of an uncompressed external value out of its TOAST table.
+ */
+#ifndef BITMAP_PG_TOAST_FETCH_H
+#define BITMAP_PG_TOAST_FETCH_H
+
+#include "access/detoast.h"
+
+/* "start" is a multiple of the chunk size; so is "end", unless it is the end of the value. */
+extern const uint8_t *toast_fetch(const struct varatt_external *pointer, size_t start, size_t end);
+
+#endif
