@@ -11,8 +11,8 @@
 
 #include "core/writer.h"
 
-/* 512 kB, half of a common L2 cache. */
-#define STRIP_CHUNKS 64
+/* 256 kB, which leaves most of an L2 cache to the sets. */
+#define STRIP_CHUNKS 32
 
 /* A window of up to 1 MB stays there as a whole. */
 #define UNBATCHED_CHUNKS_MAX 128
@@ -180,14 +180,14 @@ apply_batch(Window *window)
 		/* In order, the strip is fetched several times as fast as by the misses that would follow.
 		 */
 		for (uint64_t word = strip * CHUNK_WORDS; word < end * CHUNK_WORDS; word += 8)
-			__builtin_prefetch(&window->words[word], 1, 2);
+			(void) *(volatile uint64_t *) &window->words[word];
 		host_check_cancel();
 		for (size_t at = 0; at < window->batch_used;)
 		{
 			Batched *batched = (Batched *) (window->batch + at);
 
-			apply_up_to(window, &batched->set, &batched->progress, end);
 			at += batched_size(&batched->set);
+			apply_up_to(window, &batched->set, &batched->progress, end);
 		}
 	}
 	window->batch_used = 0;
