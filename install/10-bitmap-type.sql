@@ -23,10 +23,15 @@ CREATE FUNCTION bitmap_send(value bitmap) RETURNS bytea
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION bitmap_send(bitmap) IS 'I/O';
 
+CREATE FUNCTION bitmap_typanalyze(stats internal) RETURNS boolean
+	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_typanalyze'
+	LANGUAGE C STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bitmap_typanalyze(internal) IS 'statistics for ANALYZE';
+
 CREATE TYPE bitmap (
 	INPUT = bitmap_in, OUTPUT = bitmap_out,
 	RECEIVE = bitmap_recv, SEND = bitmap_send,
-	STORAGE = external
+	ANALYZE = bitmap_typanalyze, STORAGE = external
 );
 COMMENT ON TYPE bitmap IS 'compressed set of bigint';
 

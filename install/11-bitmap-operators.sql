@@ -95,12 +95,29 @@ COMMENT ON FUNCTION bitmap_xor(bitmap, anyrange) IS 'implementation of # operato
 CREATE OPERATOR # (LEFTARG = bitmap, RIGHTARG = anyrange, FUNCTION = bitmap_xor);
 COMMENT ON OPERATOR # (bitmap, anyrange) IS 'symmetric difference';
 
+CREATE FUNCTION bitmap_sel(root internal, operator oid, args internal, relid integer) RETURNS float8
+	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_selectivity'
+	LANGUAGE C STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bitmap_sel IS 'restriction selectivity of @>, <@ and &&';
+
+CREATE FUNCTION bitmap_joinsel(root internal, operator oid, args internal, join_type smallint,
+		join_info internal)
+	RETURNS float8
+	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_selectivity'
+	LANGUAGE C STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bitmap_joinsel IS 'join selectivity of @>, <@ and &&';
+
+CREATE FUNCTION bitmap_member_support(request internal) RETURNS internal
+	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_member_support'
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION bitmap_member_support(internal) IS 'planner support for id <@ bitmap';
+
 CREATE FUNCTION bitmap_contains(a bitmap, b bitmap) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_contains'
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5;
 COMMENT ON FUNCTION bitmap_contains(bitmap, bitmap) IS 'implementation of @> operator';
 CREATE OPERATOR @> (LEFTARG = bitmap, RIGHTARG = bitmap, FUNCTION = bitmap_contains,
-	COMMUTATOR = <@, RESTRICT = contsel, JOIN = contjoinsel);
+	COMMUTATOR = <@, RESTRICT = bitmap_sel, JOIN = bitmap_joinsel);
 COMMENT ON OPERATOR @> (bitmap, bitmap) IS 'contains';
 
 CREATE FUNCTION bitmap_contained(a bitmap, b bitmap) RETURNS boolean
@@ -108,55 +125,55 @@ CREATE FUNCTION bitmap_contained(a bitmap, b bitmap) RETURNS boolean
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5;
 COMMENT ON FUNCTION bitmap_contained(bitmap, bitmap) IS 'implementation of <@ operator';
 CREATE OPERATOR <@ (LEFTARG = bitmap, RIGHTARG = bitmap, FUNCTION = bitmap_contained,
-	COMMUTATOR = @>, RESTRICT = contsel, JOIN = contjoinsel);
+	COMMUTATOR = @>, RESTRICT = bitmap_sel, JOIN = bitmap_joinsel);
 COMMENT ON OPERATOR <@ (bitmap, bitmap) IS 'is contained by';
 
 CREATE FUNCTION bitmap_contains(b bitmap, id smallint) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_contains_int2'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT bitmap_member_support;
 COMMENT ON FUNCTION bitmap_contains(bitmap, smallint) IS 'implementation of @> operator';
 CREATE OPERATOR @> (LEFTARG = bitmap, RIGHTARG = smallint, FUNCTION = bitmap_contains,
-	COMMUTATOR = <@, RESTRICT = contsel, JOIN = contjoinsel);
+	COMMUTATOR = <@, RESTRICT = bitmap_sel, JOIN = bitmap_joinsel);
 COMMENT ON OPERATOR @> (bitmap, smallint) IS 'contains';
 
 CREATE FUNCTION bitmap_member(id smallint, b bitmap) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_member_int2'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT bitmap_member_support;
 COMMENT ON FUNCTION bitmap_member(smallint, bitmap) IS 'implementation of <@ operator';
 CREATE OPERATOR <@ (LEFTARG = smallint, RIGHTARG = bitmap, FUNCTION = bitmap_member,
-	COMMUTATOR = @>, RESTRICT = contsel, JOIN = contjoinsel);
+	COMMUTATOR = @>, RESTRICT = bitmap_sel, JOIN = bitmap_joinsel);
 COMMENT ON OPERATOR <@ (smallint, bitmap) IS 'is a member of';
 
 CREATE FUNCTION bitmap_contains(b bitmap, id integer) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_contains_int4'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT bitmap_member_support;
 COMMENT ON FUNCTION bitmap_contains(bitmap, integer) IS 'implementation of @> operator';
 CREATE OPERATOR @> (LEFTARG = bitmap, RIGHTARG = integer, FUNCTION = bitmap_contains,
-	COMMUTATOR = <@, RESTRICT = contsel, JOIN = contjoinsel);
+	COMMUTATOR = <@, RESTRICT = bitmap_sel, JOIN = bitmap_joinsel);
 COMMENT ON OPERATOR @> (bitmap, integer) IS 'contains';
 
 CREATE FUNCTION bitmap_member(id integer, b bitmap) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_member_int4'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT bitmap_member_support;
 COMMENT ON FUNCTION bitmap_member(integer, bitmap) IS 'implementation of <@ operator';
 CREATE OPERATOR <@ (LEFTARG = integer, RIGHTARG = bitmap, FUNCTION = bitmap_member,
-	COMMUTATOR = @>, RESTRICT = contsel, JOIN = contjoinsel);
+	COMMUTATOR = @>, RESTRICT = bitmap_sel, JOIN = bitmap_joinsel);
 COMMENT ON OPERATOR <@ (integer, bitmap) IS 'is a member of';
 
 CREATE FUNCTION bitmap_contains(b bitmap, id bigint) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_contains_int8'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT bitmap_member_support;
 COMMENT ON FUNCTION bitmap_contains(bitmap, bigint) IS 'implementation of @> operator';
 CREATE OPERATOR @> (LEFTARG = bitmap, RIGHTARG = bigint, FUNCTION = bitmap_contains,
-	COMMUTATOR = <@, RESTRICT = contsel, JOIN = contjoinsel);
+	COMMUTATOR = <@, RESTRICT = bitmap_sel, JOIN = bitmap_joinsel);
 COMMENT ON OPERATOR @> (bitmap, bigint) IS 'contains';
 
 CREATE FUNCTION bitmap_member(id bigint, b bitmap) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_member_int8'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT bitmap_member_support;
 COMMENT ON FUNCTION bitmap_member(bigint, bitmap) IS 'implementation of <@ operator';
 CREATE OPERATOR <@ (LEFTARG = bigint, RIGHTARG = bitmap, FUNCTION = bitmap_member,
-	COMMUTATOR = @>, RESTRICT = contsel, JOIN = contjoinsel);
+	COMMUTATOR = @>, RESTRICT = bitmap_sel, JOIN = bitmap_joinsel);
 COMMENT ON OPERATOR <@ (bigint, bitmap) IS 'is a member of';
 
 CREATE FUNCTION bitmap_contains(a bitmap, ids anyarray) RETURNS boolean
@@ -164,7 +181,7 @@ CREATE FUNCTION bitmap_contains(a bitmap, ids anyarray) RETURNS boolean
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5;
 COMMENT ON FUNCTION bitmap_contains(bitmap, anyarray) IS 'implementation of @> operator';
 CREATE OPERATOR @> (LEFTARG = bitmap, RIGHTARG = anyarray, FUNCTION = bitmap_contains,
-	RESTRICT = contsel, JOIN = contjoinsel);
+	RESTRICT = bitmap_sel, JOIN = bitmap_joinsel);
 COMMENT ON OPERATOR @> (bitmap, anyarray) IS 'contains all';
 
 CREATE FUNCTION bitmap_overlaps(a bitmap, b bitmap) RETURNS boolean
@@ -172,7 +189,7 @@ CREATE FUNCTION bitmap_overlaps(a bitmap, b bitmap) RETURNS boolean
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5;
 COMMENT ON FUNCTION bitmap_overlaps(bitmap, bitmap) IS 'implementation of && operator';
 CREATE OPERATOR && (LEFTARG = bitmap, RIGHTARG = bitmap, FUNCTION = bitmap_overlaps,
-	COMMUTATOR = &&, RESTRICT = contsel, JOIN = contjoinsel);
+	COMMUTATOR = &&, RESTRICT = bitmap_sel, JOIN = bitmap_joinsel);
 COMMENT ON OPERATOR && (bitmap, bitmap) IS 'overlaps';
 
 CREATE FUNCTION bitmap_overlaps(a bitmap, ids anyarray) RETURNS boolean
@@ -180,7 +197,7 @@ CREATE FUNCTION bitmap_overlaps(a bitmap, ids anyarray) RETURNS boolean
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5;
 COMMENT ON FUNCTION bitmap_overlaps(bitmap, anyarray) IS 'implementation of && operator';
 CREATE OPERATOR && (LEFTARG = bitmap, RIGHTARG = anyarray, FUNCTION = bitmap_overlaps,
-	RESTRICT = contsel, JOIN = contjoinsel);
+	RESTRICT = bitmap_sel, JOIN = bitmap_joinsel);
 COMMENT ON OPERATOR && (bitmap, anyarray) IS 'overlaps';
 
 CREATE FUNCTION bitmap_overlaps(a bitmap, ids anyrange) RETURNS boolean
@@ -188,5 +205,5 @@ CREATE FUNCTION bitmap_overlaps(a bitmap, ids anyrange) RETURNS boolean
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5;
 COMMENT ON FUNCTION bitmap_overlaps(bitmap, anyrange) IS 'implementation of && operator';
 CREATE OPERATOR && (LEFTARG = bitmap, RIGHTARG = anyrange, FUNCTION = bitmap_overlaps,
-	RESTRICT = contsel, JOIN = contjoinsel);
+	RESTRICT = bitmap_sel, JOIN = bitmap_joinsel);
 COMMENT ON OPERATOR && (bitmap, anyrange) IS 'overlaps';

@@ -8,6 +8,7 @@
 
 #include "bits/simd.h"
 #include "pg/arg.h"
+#include "pg/id_scan.h"
 
 PG_MODULE_MAGIC;
 
@@ -45,6 +46,11 @@ void
 _PG_init(void)
 {
 	define_simd_setting();
+	DefineCustomBoolVariable("bitmap.enable_id_scan",
+							 "Enables the planner's use of a B-tree index for \"id <@ bitmap\".",
+							 NULL, &enable_id_scan, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL,
+							 NULL);
+	id_scan_init();
 	arg_cache_init();
 	MarkGUCPrefixReserved("bitmap");
 }

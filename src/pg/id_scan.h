@@ -1,0 +1,28 @@
+/*
+ * id_scan.h
+ *		The custom scan for "id <@ set": what its planner (id_path.c) and executor share.
+ */
+#ifndef BITMAP_PG_ID_SCAN_H
+#define BITMAP_PG_ID_SCAN_H
+
+#include "nodes/extensible.h"
+
+#define ID_SCAN_NAME "BitmapIdScan"
+
+/*
+ * A plan's custom_private is a list of Oids, since that can be copied and sent to workers.  Its
+ * custom_exprs are the sets, all of which must hold a row's id.
+ */
+typedef enum IdScanField
+{
+	ID_SCAN_INDEX,     /* a B-tree whose first column is the id */
+	ID_SCAN_COLUMN,    /* the id's number in the table */
+	ID_SCAN_LOOKUP_MAX /* for more ids than this, reading the whole table is cheaper */
+} IdScanField;
+
+extern bool enable_id_scan;
+extern const CustomScanMethods id_scan_methods;
+
+extern void id_scan_init(void);
+
+#endif
