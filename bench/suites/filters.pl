@@ -59,6 +59,10 @@ for ([ 'bf_agg-sized', 'bf_agg(url, 1e7, 0.01)', 1.6 ], [ 'bf_agg', 'bf_agg(url)
 	  floor => $floor;
 }
 
+row 'bf_agg-memory' => 'bf_agg(url): 16 bytes a key, the filter and 16 MB', needs => ['urls'],
+  measure => 'memory', target => at_most(160 + 13 + 16),
+  ours => 'SELECT pg_column_size(bf_agg(url)) FROM urls';
+
 row 'bf_agg-shards' => 'the same into 64 shards', needs => ['urls'],
   target => within(1.6, 'floor'),
   ours => 'SELECT sum(pg_column_size(f))

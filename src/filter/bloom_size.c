@@ -34,9 +34,12 @@ power(double base, uint32_t exponent)
 {
 	double result = 1;
 
-	for (; exponent > 0; exponent /= 2, base *= base)
+	for (; exponent > 0; exponent /= 2)
+	{
 		if (exponent % 2)
 			result *= base;
+		base *= base;
+	}
 	return result;
 }
 

@@ -3,12 +3,12 @@
  *		The distinct hashes of a stream of keys, and how often each came.
  *
  * One large hash table would cost a cache miss for each key, and twice the memory.  Instead hashes
- * are appended to an array, and repeats are merged when it is full, through an index that lasts
- *only for that pass.  A large census is split by the top bits of the place, so that each pass stays
- *in the cache.  A filter is then also built from one end to the other.
+ * are appended to a list, and repeats are merged now and then, through an index that lasts only for
+ * that pass.  A large census is split by the top bits of the place, so that each pass stays in the
+ * cache.  A filter is then also built from one end to the other.
  *
- * An array grows to one and a half times its distinct hashes, so each is passed over three times or
- * so, and memory does not grow with repeats.
+ * A pass is due when a list has grown by half, or by a quarter if the last one found repeats.  So
+ * each hash is passed over three to five times, and memory does not grow with repeats.
  */
 #include "filter/census.h"
 
@@ -22,37 +22,60 @@
 /* 512 kB, which fits the L2 cache, and gives each part a start of 2 kB. */
 #define SPLIT_COUNT 32768
 
-/* With one hash in 16 bytes, what the smallest group costs at least. */
+/* A power of two, so that doubling reaches a page. */
 #define ROOM_MIN 4
 
 /* An index of this many entries is kept on the stack. */
 #define SMALL_INDEX 256
 
-#define STEP_HASHES 1024
+static CensusPart
+new_part(uint32_t room)
+{
+	CensusPart part = {.pages = host_alloc(sizeof(KeyHash *)), .room = room, .settle_at = room};
+
+	part.pages[0] = host_alloc(room * sizeof(KeyHash));
+	return part;
+}
+
+static void
+extend_part(CensusPart *part)
+{
+	uint32_t pages = part->room / CENSUS_PAGE;
+
+	if (pages == 0)
+	{
+		part->room *= 2;
+		part->pages[0] = host_realloc(part->pages[0], part->room * sizeof(KeyHash));
+		return;
+	}
+	part->pages = host_realloc(part->pages, (pages + 1) * sizeof(KeyHash *));
+	part->pages[pages] = host_alloc(CENSUS_PAGE * sizeof(KeyHash));
+	part->room += CENSUS_PAGE;
+}
 
 void
 census_start(Census *census, const char *limit_hint)
 {
 	*census = (Census){host_alloc(sizeof(CensusPart)), 1, 0, limit_hint};
-	census->parts[0] = (CensusPart){host_alloc(ROOM_MIN * sizeof(KeyHash)), 0, ROOM_MIN, 0};
+	census->parts[0] = new_part(ROOM_MIN);
 }
 
 /* Returns how many are left.  "index" has "size" zeros, more than there are hashes. */
 static uint32_t
-merge_repeats(KeyHash *hashes, uint32_t count, uint32_t *index, uint32_t size)
+merge_repeats(const CensusPart part, uint32_t *index, uint32_t size)
 {
 	uint32_t kept = 0;
 
-	for (uint32_t i = 0; i < count; i++)
+	for (uint32_t i = 0; i < part.count; i++)
 	{
-		KeyHash hash = hashes[i];
+		KeyHash hash = *census_entry(&part, i);
 		uint32_t position = place_among((uint32_t) hash.pattern, size);
 
-		if (i % STEP_HASHES == 0)
+		if (i % CENSUS_PAGE == 0)
 			host_check_cancel();
 		for (; index[position] != 0; position = position + 1 == size ? 0 : position + 1)
 		{
-			KeyHash *seen = &hashes[index[position] - 1];
+			KeyHash *seen = census_entry(&part, index[position] - 1);
 
 			if (seen->pattern == hash.pattern && seen->place == hash.place)
 			{
@@ -62,7 +85,7 @@ merge_repeats(KeyHash *hashes, uint32_t count, uint32_t *index, uint32_t size)
 		}
 		if (index[position] == 0)
 		{
-			hashes[kept++] = hash;
+			*census_entry(&part, kept++) = hash;
 			index[position] = kept;
 		}
 	}
@@ -81,7 +104,7 @@ settle_part(Census *census, CensusPart *part)
 	uint32_t *index = size <= SMALL_INDEX ? small : host_alloc(size * sizeof(uint32_t));
 
 	memset(index, 0, size * sizeof(uint32_t));
-	part->count = merge_repeats(part->hashes, part->count, index, size);
+	part->count = merge_repeats(*part, index, size);
 	if (index != small)
 		host_free(index);
 	census->distinct += part->count - part->distinct;
@@ -101,35 +124,35 @@ static void
 split(Census *census)
 {
 	CensusPart whole = census->parts[0];
-	uint32_t room = 2 * SPLIT_COUNT / PARTS;
 
 	census->parts = host_realloc(census->parts, PARTS * sizeof(CensusPart));
 	census->part_count = PARTS;
 	census->distinct = 0;
 	for (int i = 0; i < PARTS; i++)
-		census->parts[i] = (CensusPart){host_alloc(room * sizeof(KeyHash)), 0, room, 0};
+		census->parts[i] = new_part(CENSUS_PAGE);
 	for (uint32_t i = 0; i < whole.count; i++)
-		census_add(census, whole.hashes[i]);
-	host_free(whole.hashes);
+		census_add(census, *census_entry(&whole, i));
+	for (uint32_t page = 0; page < whole.room / CENSUS_PAGE; page++)
+		host_free(whole.pages[page]);
+	host_free(whole.pages);
 }
 
 CensusPart *
 census_make_room(Census *census, KeyHash hash)
 {
-	if (census->part_count == 1 && census->parts[0].count >= SPLIT_COUNT)
+	if (census->part_count == 1 && census->distinct >= SPLIT_COUNT)
 		split(census);
 
 	CensusPart *part = &census->parts[place_among(hash.place, census->part_count)];
+	uint32_t before = part->count;
 
-	settle_part(census, part);
-
-	uint32_t room = part->count + part->count / 2 + ROOM_MIN;
-
-	if (room > part->room)
+	if (before >= part->settle_at)
 	{
-		part->hashes = host_realloc(part->hashes, room * sizeof(KeyHash));
-		part->room = room;
+		settle_part(census, part);
+		part->settle_at = part->count + part->count / (part->count < before ? 4 : 2) + ROOM_MIN;
 	}
+	if (part->count == part->room)
+		extend_part(part);
 	return part;
 }
 
@@ -139,4 +162,16 @@ census_settle(Census *census)
 	for (uint32_t i = 0; i < census->part_count; i++)
 		settle_part(census, &census->parts[i]);
 	return census->distinct;
+}
+
+void
+census_pour(const Census *census, Value *into, FilterEditHashed *take)
+{
+	for (uint32_t i = 0; i < census->part_count; i++)
+	{
+		const CensusPart *part = &census->parts[i];
+
+		for (uint32_t done = 0; done < part->count; done += CENSUS_PAGE)
+			take(into, census_entry(part, done), LESSER(part->count - done, CENSUS_PAGE));
+	}
 }

@@ -36,9 +36,9 @@ move_along(const Table *table, const uint32_t *buckets, unsigned entry, uint64_t
 }
 
 uint64_t
-table_vacate(const Table *shared, Spot spot)
+table_vacate(const Table *given, Spot spot)
 {
-	const Table table = *shared;
+	const Table table = *given; /* which no store to a slot can alias */
 	uint32_t buckets[SEARCH_BUCKETS];
 
 	buckets[0] = spot.buckets[0];

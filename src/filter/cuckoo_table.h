@@ -185,6 +185,6 @@ spot_prefetch(const Table *table, Spot spot)
 }
 
 /* Empties a slot in one of two full buckets by moving others.  NO_SLOT means that nothing moved. */
-extern uint64_t table_vacate(const Table *table, Spot spot);
+extern uint64_t table_vacate(const Table *given, Spot spot);
 
 #endif

@@ -140,34 +140,33 @@ gather_finish(const Gatherer *gatherer)
 	Value filter = is_bloom ? bloom_new(capacity, order->fpp, LAYOUT_NATIVE)
 							: cuckoo_new(capacity, order->fpp);
 
-	for (uint32_t i = 0; i < census->part_count; i++)
-		add(&filter, census->parts[i].hashes, census->parts[i].count);
+	census_pour(census, &filter, add);
 	return filter;
+}
+
+/* The value has room past its size. */
+static void
+append_hashes(Value *flat, const KeyHash *hashes, size_t count)
+{
+	bulk_move(flat->bytes + flat->size, (const uint8_t *) hashes, count * sizeof(KeyHash));
+	flat->size += count * sizeof(KeyHash);
 }
 
 Value
 gather_flatten(Gatherer *gatherer)
 {
-	const Census *census = &gatherer->census;
 	bool is_filter = fills_at_once(&gatherer->order);
 
 	gather_settle(gatherer);
 
-	Value flat = value_alloc(sizeof(FlatHead) + (is_filter ? gatherer->filter.size
-														   : census->distinct * sizeof(KeyHash)));
-	uint8_t *body = flat.bytes + sizeof(FlatHead);
+	size_t body = is_filter ? gatherer->filter.size : gatherer->census.distinct * sizeof(KeyHash);
+	Value flat = value_alloc(sizeof(FlatHead) + body);
 
 	*(FlatHead *) flat.bytes = (FlatHead){TAG_STATE, gatherer->order, (uint32_t) flat.size};
 	if (is_filter)
-		bulk_move(body, gatherer->filter.bytes, gatherer->filter.size);
+		bulk_move(flat.bytes + sizeof(FlatHead), gatherer->filter.bytes, body);
 	else
-		for (uint32_t i = 0; i < census->part_count; i++)
-		{
-			size_t size = census->parts[i].count * sizeof(KeyHash);
-
-			bulk_move(body, (const uint8_t *) census->parts[i].hashes, size);
-			body += size;
-		}
+		census_pour(&gatherer->census, &(Value){flat.bytes, sizeof(FlatHead)}, append_hashes);
 	return flat;
 }
 
