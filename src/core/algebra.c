@@ -8,6 +8,7 @@
  * count follows from the number of common members, which builds nothing.
  */
 #include "core/intersection.h"
+#include "core/probe.h"
 
 /* Both cursors are in lists: merges them as far as the one that ends first. */
 ALWAYS_INLINE void
@@ -105,6 +106,16 @@ load_if_mostly_visited(Set *set, const Set *other, bool all_kept)
 		set_load(set);
 }
 
+static int64_t
+intersect_all(Set *a, Set *b, SetWriter *writer)
+{
+	Set *small = a->size < b->size ? a : b;
+	Set *large = a->size < b->size ? b : a;
+
+	return probing_suits(small, large) ? probe_all(small, large, writer)
+									   : intersect(a, b, writer, INT64_MAX);
+}
+
 Value
 set_combine(BitOp op, Set *a, Set *b)
 {
@@ -117,7 +128,7 @@ set_combine(BitOp op, Set *a, Set *b)
 	switch (op)
 	{
 		case BIT_AND:
-			intersect(a, b, &writer, INT64_MAX);
+			intersect_all(a, b, &writer);
 			break;
 		case BIT_OR:
 			walk(BIT_OR, a, b, &writer);
@@ -133,7 +144,7 @@ count_common(Set *a, Set *b)
 {
 	load_if_mostly_visited(a, b, false);
 	load_if_mostly_visited(b, a, false);
-	return intersect(a, b, NULL, INT64_MAX);
+	return intersect_all(a, b, NULL);
 }
 
 int64_t

@@ -188,7 +188,8 @@ builder_add_set(SetBuilder *builder, Set *set)
 
 	if (set->block_count == 0)
 		return;
-	if (builder->op == BIT_OR && set->cardinality <= LIST_MAX)
+	if (builder->op == BIT_OR && set->cardinality <= LIST_MAX &&
+		!(builder->window && window_covers(builder->window, set_key_bounds(set))))
 		add_members(builder, set);
 	else if (!window_takes(builder, set))
 		push_layer(builder, value_copy(bytes, set->size));

@@ -4,20 +4,16 @@
  *
  * The two sets leapfrog through their directories, so a small set against a large one reads only
  * the blocks that they share.  Most ids of a sparse set are passed over, so lists are searched
- * where they lie and decoded only to be merged, which is why this does not use cursors.  Every step
- *leaves a block behind, however damaged the sets.
+ * where they lie and decoded only to be merged, which is why this does not use cursors.  Every
+ * step leaves a block behind, however damaged the sets.
  */
 #include "core/intersection.h"
 
 /* A step takes at most about 0.1 ms, so this many stay far below 100 ms. */
 #define STEPS_BETWEEN_CANCEL_CHECKS 16
 
-/* Searches overlap in time and the steps of a merge do not, so one search costs about four steps.
- */
+/* Searches overlap in time and the steps of a merge do not, so one costs about four steps. */
 #define SEARCH_COST 4
-
-/* An array of more lows overlaps its own waits on the 128 cache lines of a bitset. */
-#define DEFERRED_LOWS_MAX 64
 
 /* An offset is read by one load that ends with it, and so starts up to this far before it. */
 #define LOAD_REACH 3
@@ -45,17 +41,10 @@ typedef struct Side
 	int64_t last;
 } Side;
 
-/*
- * The result so far.  A probe of a large set's bitset mostly misses the cache, and a chunk has too
- * few probes to overlap their waits, so they are only prefetched and then made many chunks later.
- */
 typedef struct Outcome
 {
 	SetWriter *writer; /* NULL to count only */
 	int64_t count;
-	size_t probe_count;
-	int64_t ids[2 * LIST_MAX];
-	const uint8_t *bytes[2 * LIST_MAX];
 } Outcome;
 
 ALWAYS_INLINE int64_t
@@ -127,71 +116,14 @@ emit_ids(Outcome *outcome, const int64_t *ids, size_t count)
 	outcome->count += (int64_t) count;
 }
 
-static void
-make_probes(Outcome *outcome)
-{
-	size_t count = 0;
-
-	for (size_t i = 0, n = outcome->probe_count; i < n; i++)
-	{
-		int64_t id = outcome->ids[i];
-
-		outcome->ids[count] = id;
-		count += *outcome->bytes[i] >> (id & 7) & 1;
-	}
-	outcome->probe_count = 0;
-	emit_ids(outcome, outcome->ids, count);
-}
-
-/* A writer takes ids in order, so the probes that wait must come first. */
-ALWAYS_INLINE void
-prepare_to_emit(Outcome *outcome)
-{
-	if (outcome->probe_count > 0 && outcome->writer)
-		make_probes(outcome);
-}
-
-ALWAYS_INLINE void
-defer_probe(Outcome *outcome, size_t slot, const Container *bitset, int64_t id)
-{
-	const uint8_t *byte = (const uint8_t *) bitset->data + (uint16_t) id / 8;
-
-	__builtin_prefetch(byte);
-	outcome->ids[slot] = id;
-	outcome->bytes[slot] = byte;
-}
-
-/* Where the first of up to LIST_MAX more probes goes. */
-ALWAYS_INLINE size_t
-first_free_slot(Outcome *outcome)
-{
-	if (outcome->probe_count > LIST_MAX)
-		make_probes(outcome);
-	return outcome->probe_count;
-}
-
 ALWAYS_INLINE void
 intersect_containers(int64_t key, const Container *a, const Container *b, Outcome *outcome)
 {
-	const Container *array = a->kind == CONTAINER_ARRAY ? a : b;
-	const Container *bitset = a->kind == CONTAINER_ARRAY ? b : a;
-
-	if (array->kind == CONTAINER_ARRAY && bitset->kind == CONTAINER_BITSET &&
-		array->count <= DEFERRED_LOWS_MAX)
-	{
-		size_t slot = first_free_slot(outcome);
-
-		for (size_t i = 0; i < array->count; i++)
-			defer_probe(outcome, slot + i, bitset,
-						key_first_id(key) + ((const Low *) array->data)[i]);
-		outcome->probe_count = slot + array->count;
-	}
-	else if (outcome->writer)
+	if (outcome->writer)
 	{
 		ContainerBuffer buffer;
 		Container result = container_combine(BIT_AND, a, b, &buffer);
 
-		prepare_to_emit(outcome);
 		writer_add_container(outcome->writer, key, &result);
 	}
 	else
@@ -207,24 +139,12 @@ intersect_with_chunk(Side *sparse, const Side *chunk, Outcome *outcome)
 	if (id_at(list, at) <= chunk->last)
 	{
 		Container container = block_container(chunk->set, &chunk->block);
+		uint16_t lows[LIST_MAX];
+		Container array = container_of_lows(lows, 0);
 
-		if (container.kind == CONTAINER_BITSET)
-		{
-			size_t slot = first_free_slot(outcome);
-
-			for (; at < list.count && id_at(list, at) <= chunk->last; at++)
-				defer_probe(outcome, slot++, &container, id_at(list, at));
-			outcome->probe_count = slot;
-		}
-		else
-		{
-			uint16_t lows[LIST_MAX];
-			Container array = container_of_lows(lows, 0);
-
-			for (; at < list.count && id_at(list, at) <= chunk->last; at++)
-				lows[array.count++] = (uint16_t) id_at(list, at);
-			intersect_containers(chunk->block.key, &array, &container, outcome);
-		}
+		for (; at < list.count && id_at(list, at) <= chunk->last; at++)
+			lows[array.count++] = (uint16_t) id_at(list, at);
+		intersect_containers(chunk->block.key, &array, &container, outcome);
 	}
 	move_in_list(sparse, at);
 }
@@ -276,7 +196,6 @@ intersect_lists(Side *shorter, Side *longer, Outcome *outcome)
 			i += x <= y;
 			j += y <= x;
 		}
-	prepare_to_emit(outcome);
 	emit_ids(outcome, common, count);
 }
 
@@ -303,23 +222,18 @@ intersect_blocks(Side *a, Side *b, Outcome *outcome)
 int64_t
 intersect(Set *left, Set *right, SetWriter *writer, int64_t enough)
 {
-	Outcome outcome;
+	Outcome outcome = {.writer = writer};
 	Side a = {.set = left};
 	Side b = {.set = right};
 
 	if (left->block_count == 0 || right->block_count == 0)
 		return 0;
-	outcome.writer = writer;
-	outcome.count = 0;
-	outcome.probe_count = 0;
 	enter_block(&a, 0);
 	enter_block(&b, 0);
 	for (uint32_t step = 1;; step++)
 	{
 		if (a.next <= b.last && b.next <= a.last)
 			intersect_blocks(&a, &b, &outcome);
-		if (outcome.count + (int64_t) outcome.probe_count >= enough)
-			make_probes(&outcome);
 
 		/* Whichever block ends first has nothing more in common with the other set. */
 		bool a_ends = a.last <= b.last;
@@ -331,7 +245,5 @@ intersect(Set *left, Set *right, SetWriter *writer, int64_t enough)
 		if (step % STEPS_BETWEEN_CANCEL_CHECKS == 0)
 			host_check_cancel();
 	}
-	if (outcome.probe_count > 0)
-		make_probes(&outcome);
 	return outcome.count;
 }

@@ -5,10 +5,7 @@
  * In a set of many megabytes each test is a cache miss.  Where there are many to do, the bits are
  * located and prefetched a batch at a time and read afterwards, so that the misses overlap.
  */
-#include "core/reader.h"
-
-/* Twice a common L2 cache. */
-#define PROBED_SIZE_MIN ((size_t) 2 << 20)
+#include "core/probe.h"
 
 ALWAYS_INLINE bool
 block_contains(Set *set, uint32_t index, int64_t id)
@@ -72,153 +69,120 @@ set_contains(Set *set, int64_t id)
 	return byte ? (*byte >> (id & 7)) & 1 : contains_from(set, 0, id);
 }
 
-/* At most LIST_MAX ids, and at least one. */
-static size_t
-filter_batch(Set *set, const int64_t *ids, size_t count, bool members, int64_t *out)
-{
-	/* Each search starts from the first id's block, so that none waits for the one before. */
-	uint32_t from = set_find_block(set, id_key(ids[0]), 0);
-	int64_t first_key = entry_key(set_entry(set, from)) - from;
-	const uint8_t *bytes[LIST_MAX];
-	size_t kept = 0;
-
-	for (size_t i = 0; i < count; i++)
-	{
-		bytes[i] = set->bytes ? byte_of_dense_id(set, first_key, ids[i]) : NULL;
-		if (bytes[i])
-			__builtin_prefetch(bytes[i], 0, 2);
-	}
-	for (size_t i = 0; i < count; i++)
-	{
-		int64_t id = ids[i];
-		bool is_member = bytes[i] ? (*bytes[i] >> (id & 7)) & 1 : contains_from(set, from, id);
-
-		out[kept] = id;
-		kept += is_member == members;
-	}
-	return kept;
-}
-
 size_t
 set_filter_ids(Set *set, const int64_t *ids, size_t count, bool members, int64_t *out)
 {
 	size_t kept = 0;
 
-	if (set->block_count == 0)
+	for (size_t i = 0; i < count; i++)
 	{
-		for (; !members && kept < count; kept++)
-			out[kept] = ids[kept];
-		return kept;
+		out[kept] = ids[i];
+		kept += set_contains(set, ids[i]) == members;
 	}
-	for (size_t done = 0; done < count; done += LIST_MAX)
-		kept += filter_batch(set, ids + done, LESSER(count - done, LIST_MAX), members, out + kept);
 	return kept;
 }
 
-/* Bits of a set in memory that have been prefetched, and are yet to be read. */
+/* Ids whose bytes have been prefetched, and are yet to be read. */
 typedef struct Probes
 {
-	const uint8_t *bytes;
 	uint32_t count;
-	uint64_t bits[2 * LIST_MAX];
+	int64_t ids[2 * LIST_MAX];
+	const uint8_t *bytes[2 * LIST_MAX];
 } Probes;
 
-static int64_t
-count_hits(Probes *probes)
+/* A byte that has the answer at any bit, for an id that is not in a bitset. */
+static const uint8_t *
+byte_of_answer(Set *set, uint32_t from, int64_t id)
 {
-	int64_t hits = 0;
+	static const uint8_t answers[] = {0x00, 0xFF};
 
-	for (uint32_t i = 0; i < probes->count; i++)
-		hits += (probes->bytes[probes->bits[i] / 8] >> (probes->bits[i] % 8)) & 1;
-	probes->count = 0;
-	return hits;
+	return &answers[contains_from(set, from, id)];
 }
 
-/* These two return the members among the ids that they could not put off. */
-static int64_t
-probe_list(Set *sparse, const Block *block, Set *dense, Probes *probes)
+static void
+add_probes(Probes *probes, Set *sparse, const Block *block, Set *dense)
 {
-	int64_t first_key = entry_key(dense->entries);
-	uint32_t count = probes->count;
-	int64_t ids[LIST_MAX];
-	int64_t hits = 0;
-
-	block_list_ids(sparse, block, ids);
-	for (uint32_t i = 0; i < block->count; i++)
-	{
-		const uint8_t *byte = byte_of_dense_id(dense, first_key, ids[i]);
-
-		if (LIKELY(byte))
-		{
-			__builtin_prefetch(byte, 0, 2);
-			probes->bits[count++] = (uint64_t) (byte - dense->bytes) * 8 + (ids[i] & 7);
-		}
-		else
-			hits += contains_from(dense, 0, ids[i]);
-	}
-	probes->count = count;
-	return hits;
-}
-
-static int64_t
-probe_array(Set *sparse, const Block *block, Set *dense, Probes *probes)
-{
-	const Low *lows = (const Low *) set_read(sparse, block->start, block->size);
+	int64_t *ids = probes->ids + probes->count;
+	const uint8_t **bytes = probes->bytes + probes->count;
+	uint32_t from = set_find_block(dense, block->key, 0);
+	int64_t first_key = entry_key(&dense->entries[from]) - from;
 	int64_t base = key_first_id(block->key);
-	const uint8_t *bitset = byte_of_dense_id(dense, entry_key(dense->entries), base);
-	uint64_t *bits = probes->bits + probes->count;
-	int64_t hits = 0;
+	const uint8_t *bitset = byte_of_dense_id(dense, first_key, base);
+	uint32_t count = block->count;
 
-	if (UNLIKELY(!bitset))
+	probes->count += count;
+	if (block->kind == BLOCK_LIST)
 	{
-		for (uint32_t i = 0; i < block->count; i++)
-			hits += contains_from(dense, 0, base + lows[i]);
-		return hits;
+		block_list_ids(sparse, block, ids);
+		for (uint32_t i = 0; i < count; i++)
+		{
+			const uint8_t *byte = byte_of_dense_id(dense, first_key, ids[i]);
+
+			bytes[i] = LIKELY(byte) ? byte : byte_of_answer(dense, from, ids[i]);
+			__builtin_prefetch(bytes[i], 0, 2);
+		}
+		return;
 	}
-	for (uint32_t i = 0; i < block->count; i++)
+
+	const Low *lows = (const Low *) set_read(sparse, block->start, block->size);
+
+	for (uint32_t i = 0; i < count; i++)
 	{
-		__builtin_prefetch(bitset + lows[i] / 8, 0, 2);
-		bits[i] = (uint64_t) (bitset - dense->bytes) * 8 + lows[i];
+		uint16_t low = lows[i];
+		const uint8_t *byte =
+			LIKELY(bitset) ? bitset + low / 8 : byte_of_answer(dense, from, base + low);
+
+		__builtin_prefetch(byte, 0, 2);
+		bytes[i] = byte;
+		ids[i] = base + low;
 	}
-	probes->count += block->count;
-	return 0;
 }
 
-static bool
-is_few_ids(const Entry *entry)
+static uint32_t
+make_probes(Probes *probes, SetWriter *writer)
 {
-	return entry_kind(entry) == CONTAINER_ARRAY && entry_count(entry) <= LIST_MAX;
+	uint32_t count = probes->count;
+	uint32_t hits = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+	{
+		int64_t id = probes->ids[i];
+
+		if (writer)
+			probes->ids[hits] = id;
+		hits += (*probes->bytes[i] >> (id & 7)) & 1;
+	}
+	if (writer)
+		writer_add_ids(writer, probes->ids, hits);
+	probes->count = 0;
+	host_check_cancel();
+	return hits;
 }
 
 bool
-set_count_by_probing(Set *sparse, Set *dense, int64_t *common)
+has_only_few_ids_per_block(const Set *set)
 {
-	/* Smaller sets stay in the cache.  Chunks must be bitsets with no gaps, or nearly all. */
-	if (!sparse->bytes || !dense->bytes || dense->size < PROBED_SIZE_MIN ||
-		dense->size < (size_t) dense->block_count * (CHUNK_BYTES / 8 * 7) ||
-		entry_key(&dense->entries[dense->block_count - 1]) - entry_key(dense->entries) >=
-			dense->block_count)
-		return false;
-	for (uint32_t index = 0; index < sparse->block_count; index++)
-		if (!is_few_ids(&sparse->entries[index]))
+	for (uint32_t index = 0; index < set->block_count; index++)
+		if (entry_kind(&set->entries[index]) != CONTAINER_ARRAY ||
+			entry_count(&set->entries[index]) > LIST_MAX)
 			return false;
+	return true;
+}
 
+int64_t
+probe_all(Set *sparse, Set *dense, SetWriter *writer)
+{
 	Probes probes;
+	int64_t hits = 0;
 
-	probes.bytes = dense->bytes;
 	probes.count = 0;
-	*common = 0;
 	for (uint32_t index = 0; index < sparse->block_count; index++)
 	{
 		Block block = set_block(sparse, index);
 
-		*common += block.kind == BLOCK_LIST ? probe_list(sparse, &block, dense, &probes)
-											: probe_array(sparse, &block, dense, &probes);
+		add_probes(&probes, sparse, &block, dense);
 		if (probes.count >= LIST_MAX)
-			*common += count_hits(&probes);
-		if (index % PAGE_ENTRIES == 0)
-			host_check_cancel();
+			hits += make_probes(&probes, writer);
 	}
-	*common += count_hits(&probes);
-	return true;
+	return hits + make_probes(&probes, writer);
 }

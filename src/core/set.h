@@ -70,9 +70,6 @@ extern bool set_contains(Set *set, int64_t id);
 extern size_t set_filter_ids(Set *set, const int64_t *ids, size_t count, bool members,
 							 int64_t *out);
 
-/* Counts the common members of a sparse set and a large dense one; false if they are not such. */
-extern bool set_count_by_probing(Set *sparse, Set *dense, int64_t *common);
-
 /* lookup.c */
 extern int64_t set_rank(Set *set, int64_t id);      /* how many members are <= id */
 extern int64_t set_select(Set *set, int64_t index); /* 0 <= index < cardinality */
