@@ -92,7 +92,7 @@ load_roaring(const char *path)
 	LOAD(free);
 }
 
-static Value
+static Blob
 set_from_members(const uint32_t *members, size_t count)
 {
 	int64_t *ids = host_alloc(count * sizeof(int64_t));
@@ -100,7 +100,7 @@ set_from_members(const uint32_t *members, size_t count)
 	for (size_t i = 0; i < count; i++)
 		ids[i] = members[i];
 
-	Value set = set_from_ids(ids, count);
+	Blob set = set_from_ids(ids, count);
 
 	host_free(ids);
 	return set;
@@ -140,7 +140,7 @@ read_collection(void)
 typedef struct Answer
 {
 	uint64_t count;
-	Value ours;
+	Blob ours;
 	Roaring *theirs;
 } Answer;
 
@@ -190,14 +190,14 @@ free_answer(Answer answer)
 
 /* Our bytes depend on the members alone, so equal bytes mean equal sets. */
 static bool
-same_members(Value ours, const Roaring *theirs)
+same_members(Blob ours, const Roaring *theirs)
 {
 	size_t count = roaring.get_cardinality(theirs);
 	uint32_t *members = host_alloc(count * sizeof(uint32_t));
 
 	roaring.to_uint32_array(theirs, members);
 
-	Value rebuilt = set_from_members(members, count);
+	Blob rebuilt = set_from_members(members, count);
 	bool same = rebuilt.size == ours.size && memcmp(rebuilt.bytes, ours.bytes, ours.size) == 0;
 
 	value_free(rebuilt);

@@ -45,7 +45,7 @@ key_at(const char *urls, int64_t n)
 }
 
 static void
-add_keys(Value *filter, FilterEdit *add, const char *urls, int64_t first, int64_t count)
+add_keys(Blob *filter, FilterEdit *add, const char *urls, int64_t first, int64_t count)
 {
 	for (int64_t done = 0; done < count;)
 	{
@@ -70,7 +70,7 @@ time_bloom(bool is_probe, int64_t keys)
 				 (long long) n);
 
 	double start = now_ms();
-	Value filter = bloom_new((double) keys, 0.01, LAYOUT_NATIVE);
+	Blob filter = bloom_new((double) keys, 0.01, LAYOUT_NATIVE);
 
 	add_keys(&filter, bloom_add, urls, 0, keys);
 
@@ -92,7 +92,7 @@ measure_rate(bool is_bloom, double capacity, int64_t keys, double fpp)
 
 	for (int64_t i = 0; i < filters; i++, host_reset())
 	{
-		Value filter =
+		Blob filter =
 			is_bloom ? bloom_new(capacity, fpp, LAYOUT_NATIVE) : cuckoo_new(capacity, fpp);
 
 		add_keys(&filter, is_bloom ? bloom_add : cuckoo_add, NULL, i * keys, keys);

@@ -49,22 +49,22 @@ extern void bsi_load(Bsi *bsi);
 extern bool bsi_get(Bsi *bsi, int64_t id, int64_t *value);
 
 /* combine.c.  bsi_restrict() takes BIT_AND or BIT_ANDNOT.  The result of BSI_ADD is wide. */
-extern Value bsi_restrict(BitOp op, Bsi *bsi, Set *ids);
-extern Value bsi_at_positions(Bsi *bsi, Set *positions);
-extern Value bsi_merge(BsiMerge how, Bsi *a, Bsi *b);
+extern Blob bsi_restrict(BitOp op, Bsi *bsi, Set *ids);
+extern Blob bsi_at_positions(Bsi *bsi, Set *positions);
+extern Blob bsi_merge(BsiMerge how, Bsi *a, Bsi *b);
 
 /* compare.c */
-extern Value bsi_positions_between(Bsi *bsi, ValueRange range);
-extern Value bsi_ids_between(Bsi *bsi, ValueRange range);
+extern Blob bsi_positions_between(Bsi *bsi, ValueRange range);
+extern Blob bsi_ids_between(Bsi *bsi, ValueRange range);
 extern bool bsi_equal(Bsi *a, Bsi *b);
 
 /* Returns its argument, a wide bsi, unless it holds a sum that is no bigint. */
-extern Value bsi_refuse_overflow(Value wide);
+extern Blob bsi_refuse_overflow(Blob wide);
 
 /* summary.c */
 extern Sum bsi_sum(Bsi *bsi);
 extern int64_t bsi_select(Bsi *bsi, int64_t index); /* the value with "index" before it in order */
-extern Value bsi_histogram(Bsi *bsi);               /* a bsi from each value to its count */
+extern Blob bsi_histogram(Bsi *bsi);                /* a bsi from each value to its count */
 
 typedef struct Ranking
 {
@@ -77,11 +77,11 @@ typedef struct Ranking
 extern Ranking bsi_ranking(Bsi *bsi, int64_t k, bool largest);
 
 /* validate.c.  What is accepted is rewritten in its most compact form. */
-extern bool bsi_accept(const uint8_t *bytes, size_t size, Value *result, Fault *fault);
-extern bool bsi_accept_wide(const uint8_t *bytes, size_t size, Value *result, Fault *fault);
+extern bool bsi_accept(const uint8_t *bytes, size_t size, Blob *result, Fault *fault);
+extern bool bsi_accept_wide(const uint8_t *bytes, size_t size, Blob *result, Fault *fault);
 
 /* text.c.  bsi_print() returns NULL for more than TEXT_ITEMS_MAX entries. */
-extern bool bsi_parse(const char *text, Value *result, Fault *fault);
+extern bool bsi_parse(const char *text, Blob *result, Fault *fault);
 extern char *bsi_print(Source *source);
 
 #endif

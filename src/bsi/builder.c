@@ -26,7 +26,7 @@
 #define FEW_ENTRIES 256
 
 static Bsi *
-open_layer(Bsi *bsi, Value layer)
+open_layer(Bsi *bsi, Blob layer)
 {
 	return bsi_open_wide(bsi, layer.bytes, layer.size);
 }
@@ -34,10 +34,10 @@ open_layer(Bsi *bsi, Value layer)
 static void
 merge_top_layers(BsiBuilder *builder)
 {
-	Value *below = &builder->layers[builder->layer_count - 2];
+	Blob *below = &builder->layers[builder->layer_count - 2];
 	Bsi a;
 	Bsi b;
-	Value sum = bsi_merge(BSI_ADD, open_layer(&a, below[0]), open_layer(&b, below[1]));
+	Blob sum = bsi_merge(BSI_ADD, open_layer(&a, below[0]), open_layer(&b, below[1]));
 
 	value_free(below[0]);
 	value_free(below[1]);
@@ -46,13 +46,13 @@ merge_top_layers(BsiBuilder *builder)
 }
 
 static void
-push_layer(BsiBuilder *builder, Value layer)
+push_layer(BsiBuilder *builder, Blob layer)
 {
 	/* Most small groups never get a second. */
 	if (!builder->layers)
-		builder->layers = host_alloc(sizeof(Value));
+		builder->layers = host_alloc(sizeof(Blob));
 	else
-		builder->layers = host_realloc(builder->layers, LAYERS_MAX * sizeof(Value));
+		builder->layers = host_realloc(builder->layers, LAYERS_MAX * sizeof(Blob));
 	builder->layers[builder->layer_count++] = layer;
 	while (builder->layer_count > 1 && builder->layers[builder->layer_count - 2].size <=
 										   2 * builder->layers[builder->layer_count - 1].size)
@@ -68,7 +68,7 @@ drain_buffer(BsiBuilder *builder)
 	else
 		sort_ids(builder->ids, builder->count);
 
-	Value layer = bsi_of_sorted(builder->ids, builder->values, builder->count);
+	Blob layer = bsi_of_sorted(builder->ids, builder->values, builder->count);
 
 	if (builder->ids)
 		host_free(builder->ids);
@@ -168,7 +168,7 @@ bsi_builder_add_bsi(BsiBuilder *builder, Bsi *bsi)
 	bsi_scan_end(&scan);
 }
 
-Value
+Blob
 bsi_builder_result(BsiBuilder *builder)
 {
 	if (builder->count > 0 || builder->layer_count == 0)

@@ -15,7 +15,7 @@ typedef struct BsiBuilder
 	uint32_t count;
 	uint32_t room;
 
-	Value *layers;
+	Blob *layers;
 	int layer_count;
 } BsiBuilder;
 
@@ -43,6 +43,6 @@ extern void bsi_builder_add_set(BsiBuilder *builder, Set *set);
 extern void bsi_builder_add_bsi(BsiBuilder *builder, Bsi *bsi);
 
 /* The sums so far, as a wide bsi.  It belongs to the builder, and lasts until more is added. */
-extern Value bsi_builder_result(BsiBuilder *builder);
+extern Blob bsi_builder_result(BsiBuilder *builder);
 
 #endif

@@ -30,7 +30,7 @@ typedef struct Operand
 	uint32_t next_page;
 	uint32_t at;
 
-	Value stored_positions; /* in the union */
+	Blob stored_positions; /* in the union */
 	Set positions;
 	SetCursor cursor;
 } Operand;
@@ -95,8 +95,8 @@ pages_size(const Bsi *bsi)
 }
 
 /* The values at the positions, for the ids, which are freed. */
-static Value
-keep_values(Bsi *bsi, Set *positions, Value kept)
+static Blob
+keep_values(Bsi *bsi, Set *positions, Blob kept)
 {
 	double share = (double) positions->cardinality / (double) (bsi->ids.cardinality + 1);
 	uint32_t filled = 0;
@@ -130,19 +130,19 @@ keep_values(Bsi *bsi, Set *positions, Value kept)
 	return bsi_writer_finish(&writer);
 }
 
-Value
+Blob
 bsi_at_positions(Bsi *bsi, Set *positions)
 {
 	return keep_values(bsi, positions, ids_at_positions(&bsi->ids, positions));
 }
 
-Value
+Blob
 bsi_restrict(BitOp op, Bsi *bsi, Set *ids)
 {
-	Value kept = set_combine(op, &bsi->ids, ids);
+	Blob kept = set_combine(op, &bsi->ids, ids);
 	Set set;
-	Value positions = positions_of_ids(&bsi->ids, set_of_value(&set, kept));
-	Value result = keep_values(bsi, set_of_value(&set, positions), kept);
+	Blob positions = positions_of_ids(&bsi->ids, set_of_value(&set, kept));
+	Blob result = keep_values(bsi, set_of_value(&set, positions), kept);
 
 	value_free(positions);
 	return result;
@@ -176,7 +176,7 @@ operand_spread(Operand *operand, Mask *mask, Slices *slices)
 	}
 }
 
-Value
+Blob
 bsi_merge(BsiMerge how, Bsi *a, Bsi *b)
 {
 	Operand left;
@@ -189,7 +189,7 @@ bsi_merge(BsiMerge how, Bsi *a, Bsi *b)
 	bsi_load(a);
 	bsi_load(b);
 
-	Value united = set_combine(BIT_OR, &a->ids, &b->ids);
+	Blob united = set_combine(BIT_OR, &a->ids, &b->ids);
 
 	operand_start(&left, a, set_of_value(&ids, united));
 	operand_start(&right, b, &ids);

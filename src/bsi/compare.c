@@ -40,7 +40,7 @@ mark_at_least(const BsiPage *page, Sum bound, Word *marks)
 	kernels.words_apply(bound >= 0 ? BIT_AND : BIT_OR, marks, marks, not_negative, n);
 }
 
-Value
+Blob
 bsi_positions_between(Bsi *bsi, ValueRange range)
 {
 	SetWriter writer;
@@ -67,12 +67,12 @@ bsi_positions_between(Bsi *bsi, ValueRange range)
 	return writer_finish(&writer);
 }
 
-Value
+Blob
 bsi_ids_between(Bsi *bsi, ValueRange range)
 {
-	Value positions = bsi_positions_between(bsi, range);
+	Blob positions = bsi_positions_between(bsi, range);
 	Set set;
-	Value ids = ids_at_positions(&bsi->ids, set_of_value(&set, positions));
+	Blob ids = ids_at_positions(&bsi->ids, set_of_value(&set, positions));
 
 	value_free(positions);
 	return ids;
@@ -111,8 +111,8 @@ bsi_equal(Bsi *a, Bsi *b)
 	return true;
 }
 
-Value
-bsi_refuse_overflow(Value wide)
+Blob
+bsi_refuse_overflow(Blob wide)
 {
 	Bsi bsi;
 

@@ -131,7 +131,7 @@ mark_chunk(Marker *marker, uint32_t at, const Container *wanted)
 		container_apply(BIT_ANDNOT, marker->scratch, wanted);
 }
 
-Value
+Blob
 positions_of_ids(Set *ids, Set *wanted)
 {
 	Marker marker = {0};
@@ -225,7 +225,7 @@ pick_block(SetWriter *writer, SetCursor *cursor, const Word *window, uint32_t at
 	writer_add_container(writer, cursor->key, &picked);
 }
 
-Value
+Blob
 ids_at_positions(Set *ids, Set *positions)
 {
 	uint64_t window[2 * CHUNK_WORDS];

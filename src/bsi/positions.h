@@ -8,9 +8,9 @@
 #include "core/cursor.h"
 
 /* The positions in "ids" of the members that "wanted" has too.  Reads only the chunks in common. */
-extern Value positions_of_ids(Set *ids, Set *wanted);
+extern Blob positions_of_ids(Set *ids, Set *wanted);
 
-extern Value ids_at_positions(Set *ids, Set *positions);
+extern Blob ids_at_positions(Set *ids, Set *positions);
 
 /* Writes one chunk of positions as CHUNK_WORDS words; false if it has none.  Keys must ascend. */
 extern bool positions_in_chunk(SetCursor *positions, int64_t key, Word *words);

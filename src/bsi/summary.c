@@ -141,7 +141,7 @@ bsi_select(Bsi *bsi, int64_t index)
 }
 
 /* All the positions beyond the k-th value, and as many of those that tie with it as make "k". */
-static Value
+static Blob
 ranked_positions(Bsi *bsi, int64_t k, bool largest)
 {
 	int64_t last = bsi_select(bsi, largest ? bsi->ids.cardinality - k : k - 1);
@@ -226,7 +226,7 @@ count_one_by_one(BsiBuilder *counts, const Slices *slices, uint32_t count)
 	}
 }
 
-Value
+Blob
 bsi_histogram(Bsi *bsi)
 {
 	BsiBuilder counts = {0};

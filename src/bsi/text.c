@@ -127,7 +127,7 @@ sort_without_repeats(Parser *parser)
 }
 
 bool
-bsi_parse(const char *text, Value *result, Fault *fault)
+bsi_parse(const char *text, Blob *result, Fault *fault)
 {
 	Parser parser = {.text = text, .at = text, .fault = fault, .room = 16};
 

@@ -45,8 +45,8 @@ pages_flaw(Bsi *bsi)
 }
 
 /* Frees the ids, which are the bsi's own in their compact form. */
-static Value
-rewrite(Bsi *bsi, Value compact_ids)
+static Blob
+rewrite(Bsi *bsi, Blob compact_ids)
 {
 	BsiWriter writer;
 	Set ids;
@@ -64,13 +64,13 @@ rewrite(Bsi *bsi, Value compact_ids)
 }
 
 static bool
-accept_width(const uint8_t *bytes, size_t size, int width_max, Value *result, Fault *fault)
+accept_width(const uint8_t *bytes, size_t size, int width_max, Blob *result, Fault *fault)
 {
 	const BsiHeader *header = (const BsiHeader *) bytes;
 	Source source = {bytes, size};
 	Bsi bsi = {.source = &source, .width_max = width_max};
 	Fault in_ids;
-	Value ids;
+	Blob ids;
 
 	if (!value_check_tag(bytes, size, TAG_BSI, fault))
 		return false;
@@ -91,13 +91,13 @@ accept_width(const uint8_t *bytes, size_t size, int width_max, Value *result, Fa
 }
 
 bool
-bsi_accept(const uint8_t *bytes, size_t size, Value *result, Fault *fault)
+bsi_accept(const uint8_t *bytes, size_t size, Blob *result, Fault *fault)
 {
 	return accept_width(bytes, size, BSI_WIDTH_MAX, result, fault);
 }
 
 bool
-bsi_accept_wide(const uint8_t *bytes, size_t size, Value *result, Fault *fault)
+bsi_accept_wide(const uint8_t *bytes, size_t size, Blob *result, Fault *fault)
 {
 	return accept_width(bytes, size, SUM_WIDTH_MAX, result, fault);
 }

@@ -104,7 +104,7 @@ bsi_writer_end_page(BsiWriter *writer)
 	host_check_cancel();
 }
 
-Value
+Blob
 bsi_writer_finish(BsiWriter *writer)
 {
 	size_t size = writer->pages_done > 0 ? (writer->pages_done - 1) * sizeof(uint32_t) : 0;
@@ -118,10 +118,10 @@ bsi_writer_finish(BsiWriter *writer)
 	/* A caller may keep the value for long, so much spare room is given back. */
 	if (writer->value.size > 2 * writer->used + CHUNK_BYTES)
 		value_resize(&writer->value, writer->used);
-	return (Value){writer->value.bytes, writer->used};
+	return (Blob){writer->value.bytes, writer->used};
 }
 
-Value
+Blob
 bsi_of_ones(Set *ids)
 {
 	/* A page is its width, one form and one run. */
@@ -139,7 +139,7 @@ bsi_of_ones(Set *ids)
 	return bsi_writer_finish(&writer);
 }
 
-static Value
+static Blob
 set_of_sorted(const int64_t *ids, size_t count)
 {
 	int64_t *distinct = host_alloc(count * sizeof(int64_t));
@@ -159,10 +159,10 @@ set_of_sorted(const int64_t *ids, size_t count)
 	return writer_finish(&writer);
 }
 
-Value
+Blob
 bsi_of_sorted(const int64_t *ids, const int64_t *values, size_t count)
 {
-	Value distinct = set_of_sorted(ids, count);
+	Blob distinct = set_of_sorted(ids, count);
 	size_t next = 0;
 	BsiWriter writer;
 	Set set;

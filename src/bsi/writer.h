@@ -14,7 +14,7 @@ typedef struct BsiWriter
 	Slices page;         /* for the caller to fill in; all zeros at first */
 	uint32_t page_count; /* how many entries that page has; 0 after the last */
 
-	Value value; /* its size is the room there is */
+	Blob value; /* its size is the room there is */
 	size_t used;
 	int64_t entries_left;
 	uint32_t *page_ends;
@@ -24,12 +24,12 @@ typedef struct BsiWriter
 /* A good guess at the size of the pages saves regrowing. */
 extern void bsi_writer_start(BsiWriter *writer, Set *ids, size_t expected_size);
 extern void bsi_writer_end_page(BsiWriter *writer);
-extern Value bsi_writer_finish(BsiWriter *writer);
+extern Blob bsi_writer_finish(BsiWriter *writer);
 
 /* A bsi that has the value 1 for each id. */
-extern Value bsi_of_ones(Set *ids);
+extern Blob bsi_of_ones(Set *ids);
 
 /* Sums the values of each id, into a wide bsi.  The ids ascend.  With no "values", each is 1. */
-extern Value bsi_of_sorted(const int64_t *ids, const int64_t *values, size_t count);
+extern Blob bsi_of_sorted(const int64_t *ids, const int64_t *values, size_t count);
 
 #endif

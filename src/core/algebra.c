@@ -116,7 +116,7 @@ intersect_all(Set *a, Set *b, SetWriter *writer)
 									   : intersect(a, b, writer, INT64_MAX);
 }
 
-Value
+Blob
 set_combine(BitOp op, Set *a, Set *b)
 {
 	SetWriter writer;

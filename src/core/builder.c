@@ -39,10 +39,10 @@ builder_start(SetBuilder *builder, BitOp op)
 static void
 merge_top_layers(SetBuilder *builder)
 {
-	Value *below = &builder->layers[builder->layer_count - 2];
+	Blob *below = &builder->layers[builder->layer_count - 2];
 	Set a;
 	Set b;
-	Value merged = set_combine(builder->op, set_of_value(&a, below[0]), set_of_value(&b, below[1]));
+	Blob merged = set_combine(builder->op, set_of_value(&a, below[0]), set_of_value(&b, below[1]));
 
 	value_free(below[0]);
 	value_free(below[1]);
@@ -52,10 +52,10 @@ merge_top_layers(SetBuilder *builder)
 }
 
 static void
-push_layer(SetBuilder *builder, Value layer)
+push_layer(SetBuilder *builder, Blob layer)
 {
 	if (!builder->layers)
-		builder->layers = host_alloc(LAYERS_MAX * sizeof(Value));
+		builder->layers = host_alloc(LAYERS_MAX * sizeof(Blob));
 	builder->layers[builder->layer_count++] = layer;
 	while (builder->layer_count > 1 && builder->layers[builder->layer_count - 2].size <=
 										   2 * builder->layers[builder->layer_count - 1].size)
@@ -72,7 +72,7 @@ widen_window(SetBuilder *builder)
 	builder->credit = 0;
 	while (builder->layer_count > 0)
 	{
-		Value layer = builder->layers[--builder->layer_count];
+		Blob layer = builder->layers[--builder->layer_count];
 		Set set;
 
 		window_apply_set(builder->window, set_of_value(&set, layer));
@@ -120,7 +120,7 @@ window_takes(SetBuilder *builder, Set *set)
 
 /* Frees the buffer, before any merge needs the memory.  False if the window took every id. */
 static bool
-drain_buffer(SetBuilder *builder, Value *sorted)
+drain_buffer(SetBuilder *builder, Blob *sorted)
 {
 	size_t count = builder->id_count;
 
@@ -153,7 +153,7 @@ void
 builder_make_room(SetBuilder *builder)
 {
 	size_t room = builder->id_room;
-	Value sorted;
+	Blob sorted;
 	Set set;
 
 	if (room < buffer_limit(builder))
@@ -195,10 +195,10 @@ builder_add_set(SetBuilder *builder, Set *set)
 		push_layer(builder, value_copy(bytes, set->size));
 }
 
-Value
+Blob
 builder_result(SetBuilder *builder)
 {
-	Value sorted;
+	Blob sorted;
 	Set set;
 
 	if (drain_buffer(builder, &sorted))
@@ -208,7 +208,7 @@ builder_result(SetBuilder *builder)
 	}
 	if (builder->window)
 	{
-		Value layer = window_finish(builder->window);
+		Blob layer = window_finish(builder->window);
 
 		builder->window = NULL;
 		builder->credit = 0;
@@ -221,10 +221,10 @@ builder_result(SetBuilder *builder)
 	return builder->layers[0];
 }
 
-Value
+Blob
 builder_finish(SetBuilder *builder)
 {
-	Value result = builder_result(builder);
+	Blob result = builder_result(builder);
 
 	host_free(builder->layers);
 	builder_start(builder, builder->op);

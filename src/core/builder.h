@@ -15,7 +15,7 @@ typedef struct SetBuilder
 
 	BitOp op;
 	int layer_count;
-	Value *layers;
+	Blob *layers;
 
 	struct Window *window;
 	IdRange keys;        /* of everything in the layers and the window */
@@ -45,9 +45,9 @@ builder_add_id(SetBuilder *builder, int64_t id)
 }
 
 /* The set so far.  It belongs to the builder, and lasts until more is added. */
-extern Value builder_result(SetBuilder *builder);
+extern Blob builder_result(SetBuilder *builder);
 
 /* The same, but the set is the caller's, and the builder is as if just started. */
-extern Value builder_finish(SetBuilder *builder);
+extern Blob builder_finish(SetBuilder *builder);
 
 #endif

@@ -21,7 +21,7 @@ cursor_enter_block(SetCursor *cursor, uint32_t index)
 	cursor->list_at = 0;
 	if (index >= cursor->set->block_count)
 	{
-		cursor->block = (Block){.key = KEY_END};
+		cursor->block = (SetBlock){.key = KEY_END};
 		cursor->key = KEY_END;
 		return;
 	}

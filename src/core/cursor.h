@@ -16,7 +16,7 @@ typedef struct SetCursor
 	int64_t key; /* of the current chunk; KEY_END after the last */
 	Set *set;
 	uint32_t index;
-	Block block;
+	SetBlock block;
 	uint32_t list_at; /* in a list, the first id of the current chunk */
 	int64_t list[LIST_MAX];
 	uint16_t lows[LIST_MAX];

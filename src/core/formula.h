@@ -59,11 +59,11 @@ extern void match_require_formula(const Match *match, const char *text, size_t l
 
 /* Tidies the builders, so that match_result() allocates nothing that the match keeps. */
 extern void match_settle(Match *match);
-extern Value match_result(Match *match);
+extern Blob match_result(Match *match);
 
 /* The flat form, in which a match travels between processes. */
-extern Value match_flatten(Match *match);
-extern bool match_accept(const uint8_t *bytes, size_t size, Value *result, Fault *fault);
+extern Blob match_flatten(Match *match);
+extern bool match_accept(const uint8_t *bytes, size_t size, Blob *result, Fault *fault);
 
 /* Adds a flat match.  A zeroed match takes its formula; any other must have the same. */
 extern void match_add_flat(Match *match, const uint8_t *bytes, size_t size);

@@ -33,7 +33,7 @@ typedef struct Side
 {
 	Set *set;
 	uint32_t index;
-	Block block;
+	SetBlock block;
 	List list;
 
 	/* What is left of the block lies between these ids. */
@@ -78,7 +78,7 @@ move_in_list(Side *side, size_t at)
 ALWAYS_INLINE void
 enter_block(Side *side, uint32_t index)
 {
-	Block block = set_block(side->set, index);
+	SetBlock block = set_block(side->set, index);
 
 	side->index = index;
 	side->block = block;

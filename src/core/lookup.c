@@ -17,7 +17,7 @@ set_rank(Set *set, int64_t id)
 		return 0;
 
 	uint32_t index = set_find_block(set, id_key(id), 0);
-	Block block = set_block(set, index);
+	SetBlock block = set_block(set, index);
 	uint64_t rank = members_before_page(set, index / PAGE_ENTRIES);
 	bool is_member;
 
@@ -48,7 +48,7 @@ set_count_range(Set *set, IdRange range)
 }
 
 static int64_t
-block_select(Set *set, const Block *block, uint32_t index)
+block_select(Set *set, const SetBlock *block, uint32_t index)
 {
 	uint64_t base = key_first_id(block->key);
 
@@ -84,7 +84,7 @@ set_select(Set *set, int64_t index)
 
 		if (rest < count)
 		{
-			Block block = set_block(set, at);
+			SetBlock block = set_block(set, at);
 
 			return block_select(set, &block, rest);
 		}
@@ -96,8 +96,8 @@ set_select(Set *set, int64_t index)
 IdRange
 set_bounds(Set *set)
 {
-	Block first = set_block(set, 0);
-	Block last = set_block(set, set->block_count - 1);
+	SetBlock first = set_block(set, 0);
+	SetBlock last = set_block(set, set->block_count - 1);
 
 	return (IdRange){block_select(set, &first, 0), block_select(set, &last, last.count - 1)};
 }
@@ -105,7 +105,7 @@ set_bounds(Set *set)
 IdRange
 set_key_bounds(Set *set)
 {
-	Block last = set_block(set, set->block_count - 1);
+	SetBlock last = set_block(set, set->block_count - 1);
 
 	if (last.kind == BLOCK_LIST)
 		last.key = id_key(block_select(set, &last, last.count - 1));

@@ -23,7 +23,7 @@ typedef struct Piece
 /* A term's set: its tag's, or one made for it. */
 typedef struct Partial
 {
-	Value set;
+	Blob set;
 	bool is_owned;
 } Partial;
 
@@ -73,7 +73,7 @@ combine(BitOp op, Partial left, Partial right)
 {
 	Set a;
 	Set b;
-	Value result = set_combine(op, set_of_value(&a, left.set), set_of_value(&b, right.set));
+	Blob result = set_combine(op, set_of_value(&a, left.set), set_of_value(&b, right.set));
 
 	release(left);
 	release(right);
@@ -138,7 +138,7 @@ evaluate(Match *match, const Term *term)
 	return common.set.bytes ? combine(BIT_ANDNOT, common, united) : united;
 }
 
-Value
+Blob
 match_result(Match *match)
 {
 	Partial result = evaluate(match, match->formula.root);
@@ -155,7 +155,7 @@ write_piece(uint8_t *at, const void *bytes, size_t size)
 	return at + sizeof(uint32_t) + size;
 }
 
-Value
+Blob
 match_flatten(Match *match)
 {
 	const Formula *formula = &match->formula;
@@ -165,13 +165,13 @@ match_flatten(Match *match)
 	for (uint32_t i = 0; i < formula->tag_count; i++)
 		size += sizeof(uint32_t) + builder_result(&match->builders[i]).size;
 
-	Value flat = value_alloc(size);
+	Blob flat = value_alloc(size);
 	uint8_t *at = write_piece(flat.bytes + 1, formula->text, formula->length);
 
 	flat.bytes[0] = TAG_STATE;
 	for (uint32_t i = 0; i < formula->tag_count; i++)
 	{
-		Value set = builder_result(&match->builders[i]);
+		Blob set = builder_result(&match->builders[i]);
 
 		at = write_piece(at, set.bytes, set.size);
 	}
@@ -207,7 +207,7 @@ add_flat(Match *match, Piece rest, bool is_trusted, Fault *fault)
 		return false;
 	for (uint32_t i = 0; i < match->formula.tag_count; i++)
 	{
-		Value accepted;
+		Blob accepted;
 		Set set;
 
 		if (!read_piece(&rest, &piece, fault))
@@ -225,7 +225,7 @@ add_flat(Match *match, Piece rest, bool is_trusted, Fault *fault)
 }
 
 bool
-match_accept(const uint8_t *bytes, size_t size, Value *result, Fault *fault)
+match_accept(const uint8_t *bytes, size_t size, Blob *result, Fault *fault)
 {
 	Match match = {0};
 

@@ -10,7 +10,7 @@
 ALWAYS_INLINE bool
 block_contains(Set *set, uint32_t index, int64_t id)
 {
-	Block block = set_block(set, index);
+	SetBlock block = set_block(set, index);
 	uint16_t low = (uint16_t) id;
 
 	if (block.kind == BLOCK_LIST)
@@ -100,7 +100,7 @@ byte_of_answer(Set *set, uint32_t from, int64_t id)
 }
 
 static void
-add_probes(Probes *probes, Set *sparse, const Block *block, Set *dense)
+add_probes(Probes *probes, Set *sparse, const SetBlock *block, Set *dense)
 {
 	int64_t *ids = probes->ids + probes->count;
 	const uint8_t **bytes = probes->bytes + probes->count;
@@ -178,7 +178,7 @@ probe_all(Set *sparse, Set *dense, SetWriter *writer)
 	probes.count = 0;
 	for (uint32_t index = 0; index < sparse->block_count; index++)
 	{
-		Block block = set_block(sparse, index);
+		SetBlock block = set_block(sparse, index);
 
 		add_probes(&probes, sparse, &block, dense);
 		if (probes.count >= LIST_MAX)

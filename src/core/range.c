@@ -83,7 +83,7 @@ write_runs(SetWriter *writer, ChunkRuns *chunk)
 	host_check_cancel();
 }
 
-static Value
+static Blob
 write_ranges(const int64_t *firsts, const int64_t *lasts, size_t count, size_t expected_size)
 {
 	SetWriter writer;
@@ -107,7 +107,7 @@ write_ranges(const int64_t *firsts, const int64_t *lasts, size_t count, size_t e
 }
 
 bool
-set_from_ranges(const IdRange *ranges, size_t count, Value *result, Fault *fault)
+set_from_ranges(const IdRange *ranges, size_t count, Blob *result, Fault *fault)
 {
 	int64_t *firsts = host_alloc(2 * count * sizeof(int64_t));
 	int64_t *lasts = firsts + count;
@@ -144,7 +144,7 @@ write_edge(BitOp op, SetWriter *writer, SetCursor *cursor, IdRange range, int64_
 }
 
 /* Keeps the members inside the range (BIT_AND) or outside it (BIT_ANDNOT). */
-static Value
+static Blob
 mask_by_range(BitOp op, Set *set, IdRange range)
 {
 	int64_t edges[] = {id_key(range.first), id_key(range.last)};
@@ -168,7 +168,7 @@ mask_by_range(BitOp op, Set *set, IdRange range)
 	return writer_finish(&writer);
 }
 
-Value
+Blob
 set_combine_range(BitOp op, Set *set, IdRange range)
 {
 	if (range.first > range.last)
@@ -176,14 +176,14 @@ set_combine_range(BitOp op, Set *set, IdRange range)
 	if (!op_keeps_right(op))
 		return mask_by_range(op, set, range);
 
-	Value built;
+	Blob built;
 	Fault fault;
 	Set operand;
 
 	if (!set_from_ranges(&range, 1, &built, &fault))
 		host_raise(&fault);
 
-	Value result = set_combine(op, set, set_of_value(&operand, built));
+	Blob result = set_combine(op, set, set_of_value(&operand, built));
 
 	value_free(built);
 	return result;

@@ -200,7 +200,7 @@ decode_list(const uint8_t *list, uint32_t count, unsigned width, uint64_t base, 
 }
 
 void
-block_list_ids(Set *set, const Block *block, int64_t *ids)
+block_list_ids(Set *set, const SetBlock *block, int64_t *ids)
 {
 	const uint8_t *list = set_read(set, block->start, block->size);
 	uint64_t base = key_first_id(block->key);
@@ -216,7 +216,7 @@ block_list_ids(Set *set, const Block *block, int64_t *ids)
 }
 
 uint32_t
-block_list_rank(Set *set, const Block *block, int64_t id, bool *is_member)
+block_list_rank(Set *set, const SetBlock *block, int64_t id, bool *is_member)
 {
 	const uint8_t *list = set_read(set, block->start, block->size);
 	unsigned width = block->size / block->count;

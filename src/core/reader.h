@@ -13,14 +13,14 @@
 /* An array whose offsets are wider than a Low.  On disk it shares CONTAINER_ARRAY's code. */
 #define BLOCK_LIST 3
 
-typedef struct Block
+typedef struct SetBlock
 {
 	int64_t key; /* of its first chunk */
 	uint32_t count;
 	uint32_t start;
 	uint32_t size;
 	uint32_t kind; /* a ContainerKind, or BLOCK_LIST */
-} Block;
+} SetBlock;
 
 /* The two functions that return a flaw, or NULL, serve the validator as well as the readers. */
 extern const char *set_read_header(Set *set);
@@ -48,14 +48,14 @@ set_entry(Set *set, uint32_t index)
 }
 
 ALWAYS_INLINE const char *
-set_read_block(Set *set, uint32_t index, Block *block)
+set_read_block(Set *set, uint32_t index, SetBlock *block)
 {
 	const Entry *entry = set_entry(set, index);
 	uint32_t start = index > 0 ? entry_end(entry - 1) : set->blocks_start;
 	uint32_t size = entry_end(entry) - start;
 	uint32_t count = entry_count(entry);
 
-	*block = (Block){entry_key(entry), count, start, size, entry_kind(entry)};
+	*block = (SetBlock){entry_key(entry), count, start, size, entry_kind(entry)};
 	if (UNLIKELY(size - 1 >= CHUNK_BYTES || start + size > set->blocks_end ||
 				 start > set->blocks_end))
 		return "a block's extent is impossible";
@@ -73,10 +73,10 @@ set_read_block(Set *set, uint32_t index, Block *block)
 	return NULL;
 }
 
-ALWAYS_INLINE Block
+ALWAYS_INLINE SetBlock
 set_block(Set *set, uint32_t index)
 {
-	Block block;
+	SetBlock block;
 	const char *flaw = set_read_block(set, index, &block);
 
 	if (UNLIKELY(flaw))
@@ -103,7 +103,7 @@ set_find_block(Set *set, int64_t key, uint32_t from)
 
 /* Of any block but a list. */
 static inline Container
-block_container(Set *set, const Block *block)
+block_container(Set *set, const SetBlock *block)
 {
 	return (Container){.data = set_read(set, block->start, block->size),
 					   .count = block->count,
@@ -113,7 +113,7 @@ block_container(Set *set, const Block *block)
 }
 
 /* Of a list: its ids, and how many are <= an id that is not before its first chunk. */
-extern void block_list_ids(Set *set, const Block *block, int64_t *ids);
-extern uint32_t block_list_rank(Set *set, const Block *block, int64_t id, bool *is_member);
+extern void block_list_ids(Set *set, const SetBlock *block, int64_t *ids);
+extern uint32_t block_list_rank(Set *set, const SetBlock *block, int64_t id, bool *is_member);
 
 #endif

@@ -54,7 +54,7 @@ set_open(Set *set, Source *source)
 }
 
 static inline Set *
-set_of_value(Set *set, Value value)
+set_of_value(Set *set, Blob value)
 {
 	set_open_bytes(set, value.bytes, value.size);
 	return set;
@@ -84,22 +84,22 @@ extern void set_to_int64(Set *set, int64_t *ids);
 extern void set_to_int32(Set *set, int32_t *ids);
 
 /* algebra.c */
-extern Value set_combine(BitOp op, Set *a, Set *b);
+extern Blob set_combine(BitOp op, Set *a, Set *b);
 extern int64_t set_count_combined(BitOp op, Set *a, Set *b);
 extern bool set_overlaps(Set *a, Set *b);
 extern bool set_contains_all(Set *set, Set *subset);
 
 /* range.c.  "Ranges" may be in any order and overlap. */
-extern bool set_from_ranges(const IdRange *ranges, size_t count, Value *result, Fault *fault);
-extern Value set_combine_range(BitOp op, Set *set, IdRange range);
+extern bool set_from_ranges(const IdRange *ranges, size_t count, Blob *result, Fault *fault);
+extern Blob set_combine_range(BitOp op, Set *set, IdRange range);
 extern bool set_next_absent(Set *set, int64_t start, int64_t *absent);
 
 /* writer.c.  "Ids" may be in any order and repeat; they are sorted in place. */
-extern Value set_empty(void);
-extern Value set_from_ids(int64_t *ids, size_t count);
+extern Blob set_empty(void);
+extern Blob set_from_ids(int64_t *ids, size_t count);
 
 /* shift.c */
-extern Value set_shift(Set *set, int64_t delta);
+extern Blob set_shift(Set *set, int64_t delta);
 
 /* compare.c.  All three depend on the members alone. */
 extern bool set_equal(Set *a, Set *b);
@@ -108,12 +108,12 @@ extern uint64_t set_hash(Set *set, uint64_t seed);
 
 /* validate.c.  set_accept() also rewrites the set in its most compact form. */
 extern bool set_validate(const uint8_t *bytes, size_t size, Fault *fault);
-extern bool set_accept(const uint8_t *bytes, size_t size, Value *result, Fault *fault);
+extern bool set_accept(const uint8_t *bytes, size_t size, Blob *result, Fault *fault);
 
 /* set_text.c.  set_print() returns NULL for a set of more than TEXT_ITEMS_MAX items. */
 #define TEXT_ITEMS_MAX 10000
 
-extern bool set_parse(const char *text, Value *result, Fault *fault);
+extern bool set_parse(const char *text, Blob *result, Fault *fault);
 extern char *set_print(Source *source);
 
 #endif

@@ -270,7 +270,7 @@ read_literal(Parser *parser)
 }
 
 bool
-set_parse(const char *text, Value *result, Fault *fault)
+set_parse(const char *text, Blob *result, Fault *fault)
 {
 	Parser parser = {.text = text, .at = text, .fault = fault};
 
@@ -279,7 +279,7 @@ set_parse(const char *text, Value *result, Fault *fault)
 		return false;
 	if (parser.range_count > 0)
 	{
-		Value ranges;
+		Blob ranges;
 		Set set;
 
 		if (!set_from_ranges(parser.ranges, parser.range_count, &ranges, fault))

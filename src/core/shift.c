@@ -98,7 +98,7 @@ refuse_overflow(Set *set, int64_t delta)
 			 delta);
 }
 
-Value
+Blob
 set_shift(Set *set, int64_t delta)
 {
 	Halves halves[2];

@@ -14,7 +14,7 @@ typedef struct Progress
 } Progress;
 
 static const char *
-list_flaw(Set *set, const Block *block, Progress *progress)
+list_flaw(Set *set, const SetBlock *block, Progress *progress)
 {
 	int64_t ids[LIST_MAX];
 
@@ -32,7 +32,7 @@ list_flaw(Set *set, const Block *block, Progress *progress)
 static const char *
 block_flaw(Set *set, uint32_t index, Progress *progress)
 {
-	Block block;
+	SetBlock block;
 	const char *flaw = set_read_block(set, index, &block);
 
 	if (flaw)
@@ -87,7 +87,7 @@ set_validate(const uint8_t *bytes, size_t size, Fault *fault)
 }
 
 bool
-set_accept(const uint8_t *bytes, size_t size, Value *result, Fault *fault)
+set_accept(const uint8_t *bytes, size_t size, Blob *result, Fault *fault)
 {
 	SetWriter writer;
 	SetCursor cursor;

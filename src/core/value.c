@@ -28,29 +28,29 @@ require_size(size_t size)
 		host_raise(&fault);
 }
 
-Value
+Blob
 value_alloc(size_t size)
 {
 	require_size(size);
-	return (Value){(uint8_t *) host_alloc(VALUE_HEADROOM + size) + VALUE_HEADROOM, size};
+	return (Blob){(uint8_t *) host_alloc(VALUE_HEADROOM + size) + VALUE_HEADROOM, size};
 }
 
 void
-value_resize(Value *value, size_t size)
+value_resize(Blob *value, size_t size)
 {
 	require_size(size);
 
 	uint8_t *memory = host_realloc(value->bytes - VALUE_HEADROOM, VALUE_HEADROOM + size);
 
-	*value = (Value){memory + VALUE_HEADROOM, size};
+	*value = (Blob){memory + VALUE_HEADROOM, size};
 }
 
-Value
+Blob
 value_copy(const uint8_t *bytes, size_t size)
 {
 	/* Fresh memory fills at 1 GB/s or better, so a step takes under 10 ms. */
 	const size_t step = (size_t) 8 << 20;
-	Value copy = value_alloc(size);
+	Blob copy = value_alloc(size);
 
 	for (size_t done = 0; done < size; done += step)
 	{
@@ -61,7 +61,7 @@ value_copy(const uint8_t *bytes, size_t size)
 }
 
 void
-value_free(Value value)
+value_free(Blob value)
 {
 	host_free(value.bytes - VALUE_HEADROOM);
 }

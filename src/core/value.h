@@ -25,17 +25,17 @@ typedef enum ValueTag
 /* Allocated in front of each value, so that the host can add its own header without a copy. */
 #define VALUE_HEADROOM 4
 
-typedef struct Value
+typedef struct Blob
 {
 	uint8_t *bytes;
 	size_t size;
-} Value;
+} Blob;
 
 /* These refuse a size past the limit.  New bytes are not cleared. */
-extern Value value_alloc(size_t size);
-extern void value_resize(Value *value, size_t size);
-extern Value value_copy(const uint8_t *bytes, size_t size);
-extern void value_free(Value value);
+extern Blob value_alloc(size_t size);
+extern void value_resize(Blob *value, size_t size);
+extern Blob value_copy(const uint8_t *bytes, size_t size);
+extern void value_free(Blob value);
 
 extern bool value_check_size(uint64_t size, Fault *fault);
 
@@ -43,7 +43,7 @@ extern bool value_check_size(uint64_t size, Fault *fault);
 extern bool value_check_tag(const uint8_t *bytes, size_t size, ValueTag tag, Fault *fault);
 
 static inline Source
-source_of_value(Value value)
+source_of_value(Blob value)
 {
 	return (Source){.bytes = value.bytes, .size = value.size};
 }

@@ -130,7 +130,7 @@ apply_up_to(Window *window, Set *set, Progress *progress, uint64_t end_chunk)
 {
 	for (; progress->block < set->block_count; *progress = (Progress){progress->block + 1, 0})
 	{
-		Block block = set_block(set, progress->block);
+		SetBlock block = set_block(set, progress->block);
 		uint64_t chunk = (uint64_t) block.key - (uint64_t) window->first_key;
 
 		if (chunk >= end_chunk)
@@ -223,7 +223,7 @@ window_apply_set(Window *window, Set *set)
 	window->batch_used += size;
 }
 
-Value
+Blob
 window_finish(Window *window)
 {
 	SetWriter writer;

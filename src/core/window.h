@@ -23,6 +23,6 @@ extern size_t window_add_ids(Window *window, int64_t *ids, size_t count);
 extern void window_apply_set(Window *window, Set *set);
 
 /* Frees the window. */
-extern Value window_finish(Window *window);
+extern Blob window_finish(Window *window);
 
 #endif

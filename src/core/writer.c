@@ -248,7 +248,7 @@ finish_directory(SetWriter *writer)
 	return size;
 }
 
-Value
+Blob
 writer_finish(SetWriter *writer)
 {
 	size_t size = EMPTY_SET_SIZE;
@@ -267,16 +267,16 @@ writer_finish(SetWriter *writer)
 	/* A caller may keep the value for long, so much spare room is given back. */
 	if (writer->value.size > 2 * size + CHUNK_BYTES)
 		value_resize(&writer->value, size);
-	return (Value){writer->value.bytes, size};
+	return (Blob){writer->value.bytes, size};
 }
 
-Value
+Blob
 set_empty(void)
 {
 	return set_from_ids(NULL, 0);
 }
 
-Value
+Blob
 set_from_ids(int64_t *ids, size_t count)
 {
 	SetWriter writer;

@@ -12,7 +12,7 @@
 /* It points into itself, so do not copy one. */
 typedef struct SetWriter
 {
-	Value value; /* its size is the room there is */
+	Blob value; /* its size is the room there is */
 	size_t used;
 	uint64_t cardinality;
 
@@ -37,6 +37,6 @@ extern void writer_add_ids(SetWriter *writer, const int64_t *ids, size_t count);
 /* Copies from a cursor up to the chunk "key", or KEY_END, and leaves the cursor there. */
 extern void writer_copy_before(SetWriter *writer, SetCursor *cursor, int64_t key);
 
-extern Value writer_finish(SetWriter *writer);
+extern Blob writer_finish(SetWriter *writer);
 
 #endif

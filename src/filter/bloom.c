@@ -33,7 +33,7 @@ bloom_parse_layout(const char *name, size_t length, BloomLayout *layout, Fault *
 							 "guava_int.");
 }
 
-Value
+Blob
 bloom_new(double capacity, double fpp, BloomLayout layout)
 {
 	BloomHeader header = {.tag = TAG_BLOOM, .layout = layout, .fpp = fpp};
@@ -123,7 +123,7 @@ bloom_validate(const uint8_t *bytes, size_t size, Fault *fault)
 }
 
 Word *
-bloom_append_layer(Value *filter, BloomLayer layer)
+bloom_append_layer(Blob *filter, BloomLayer layer)
 {
 	uint32_t layers = ((BloomHeader *) filter->bytes)->layers;
 	size_t old_head = bloom_head_size(layers);

@@ -27,7 +27,7 @@ extern bool bloom_parse_layout(const char *name, size_t length, BloomLayout *lay
 
 /* Whether bloom_new() would succeed for a native filter. */
 extern bool bloom_check_parameters(double capacity, double fpp, Fault *fault);
-extern Value bloom_new(double capacity, double fpp, BloomLayout layout);
+extern Blob bloom_new(double capacity, double fpp, BloomLayout layout);
 
 extern bool bloom_validate(const uint8_t *bytes, size_t size, Fault *fault);
 
@@ -43,6 +43,6 @@ extern FilterEdit bloom_add;
 /* For native filters only. */
 extern FilterEditHashed bloom_add_hashed;
 
-extern void bloom_unite(Value *filter, Source *other);
+extern void bloom_unite(Blob *filter, Source *other);
 
 #endif

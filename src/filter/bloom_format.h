@@ -82,7 +82,7 @@ bloom_header(Source *filter)
 extern void bloom_require_frame(const uint8_t *bytes, size_t size);
 
 /* Appends a layer, and returns its words for the caller to fill. */
-extern Word *bloom_append_layer(Value *filter, BloomLayer layer);
+extern Word *bloom_append_layer(Blob *filter, BloomLayer layer);
 
 /* bloom_size.c.  The empty layer that a full filter takes next. */
 extern BloomLayer bloom_next_layer(const BloomHeader *header, size_t filter_size);

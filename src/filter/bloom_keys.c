@@ -101,7 +101,7 @@ prefetch_block(const uint8_t *block, uint32_t lanes)
  * many it dealt with before that layer was full.
  */
 ALWAYS_INLINE size_t
-add_batch(Value filter, const KeyHash *hashes, size_t count)
+add_batch(Blob filter, const KeyHash *hashes, size_t count)
 {
 	uint32_t layers = ((BloomHeader *) filter.bytes)->layers;
 	Source source = source_of_value(filter);
@@ -149,7 +149,7 @@ probe_avx2(Source *filter, uint32_t layers, KeyHash hash)
 }
 
 TARGET_AVX2 static size_t
-add_batch_avx2(Value filter, const KeyHash *hashes, size_t count)
+add_batch_avx2(Blob filter, const KeyHash *hashes, size_t count)
 {
 	return add_batch(filter, hashes, count);
 }
@@ -187,7 +187,7 @@ bloom_prefetch(Source *filter, Key key)
 }
 
 void
-bloom_add_hashed(Value *filter, const KeyHash *hashes, size_t count)
+bloom_add_hashed(Blob *filter, const KeyHash *hashes, size_t count)
 {
 	bloom_require_frame(filter->bytes, filter->size);
 	for (size_t done = 0; done < count;)
@@ -209,7 +209,7 @@ bloom_add_hashed(Value *filter, const KeyHash *hashes, size_t count)
 }
 
 void
-bloom_add(Value *filter, const Key *keys, size_t count)
+bloom_add(Blob *filter, const Key *keys, size_t count)
 {
 	Source source = source_of_value(*filter);
 

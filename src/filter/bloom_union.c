@@ -47,7 +47,7 @@ try_merge(BloomLayer *layer, Word *words, const BloomLayer *other, const Word *o
 
 /* The words of a layer, which the caller's directory says are there. */
 static Word *
-words_at(Value filter, size_t offset, const BloomLayer *layer)
+words_at(Blob filter, size_t offset, const BloomLayer *layer)
 {
 	Source source = source_of_value(filter);
 
@@ -55,7 +55,7 @@ words_at(Value filter, size_t offset, const BloomLayer *layer)
 }
 
 static bool
-try_merge_with_newest(Value filter, const BloomLayer *other, const Word *other_words)
+try_merge_with_newest(Blob filter, const BloomLayer *other, const Word *other_words)
 {
 	uint32_t layers = ((BloomHeader *) filter.bytes)->layers;
 	size_t offset = filter.size;
@@ -72,7 +72,7 @@ try_merge_with_newest(Value filter, const BloomLayer *other, const Word *other_w
 }
 
 static void
-unite_layers(Value *filter, const uint8_t *other)
+unite_layers(Blob *filter, const uint8_t *other)
 {
 	uint32_t own_layers = ((BloomHeader *) filter->bytes)->layers;
 	uint32_t other_layers = ((const BloomHeader *) other)->layers;
@@ -99,7 +99,7 @@ unite_layers(Value *filter, const uint8_t *other)
 }
 
 void
-bloom_unite(Value *filter, Source *other)
+bloom_unite(Blob *filter, Source *other)
 {
 	Source own = source_of_value(*filter);
 	BloomHeader *header = (BloomHeader *) bloom_header(&own);

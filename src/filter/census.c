@@ -165,7 +165,7 @@ census_settle(Census *census)
 }
 
 void
-census_pour(const Census *census, Value *into, FilterEditHashed *take)
+census_pour(const Census *census, Blob *into, FilterEditHashed *take)
 {
 	for (uint32_t i = 0; i < census->part_count; i++)
 	{

@@ -58,6 +58,6 @@ census_add(Census *census, KeyHash hash)
 extern size_t census_settle(Census *census);
 
 /* Hands all the hashes to "take", a page at a time. */
-extern void census_pour(const Census *census, Value *into, FilterEditHashed *take);
+extern void census_pour(const Census *census, Blob *into, FilterEditHashed *take);
 
 #endif

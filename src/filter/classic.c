@@ -94,7 +94,7 @@ classic_words(Source *filter)
 }
 
 static Word *
-words_for_update(Value *filter)
+words_for_update(Blob *filter)
 {
 	if (filter->size == sizeof(BloomHeader))
 	{
@@ -183,7 +183,7 @@ classic_contains(Source *filter, Key key)
 }
 
 void
-classic_add(Value *filter, const Key *keys, size_t count)
+classic_add(Blob *filter, const Key *keys, size_t count)
 {
 	Source source = source_of_value(*filter);
 	BloomHeader header = sound_header(&source);
@@ -221,7 +221,7 @@ require_same_shape(const BloomHeader *a, const BloomHeader *b)
 }
 
 void
-classic_unite(Value *filter, Source *other)
+classic_unite(Blob *filter, Source *other)
 {
 	Source own = source_of_value(*filter);
 

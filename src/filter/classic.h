@@ -34,7 +34,7 @@ extern const Word *classic_words(Source *filter);
 
 extern bool classic_contains(Source *filter, Key key);
 extern FilterEdit classic_add;
-extern void classic_unite(Value *filter, Source *other);
+extern void classic_unite(Blob *filter, Source *other);
 extern void classic_estimate(Source *filter, FilterInfo *info);
 
 #endif

@@ -9,7 +9,7 @@
 /* Slots checked between chances to cancel: well under a millisecond's worth. */
 #define STEP_SLOTS 65536
 
-Value
+Blob
 cuckoo_new(double capacity, double fpp)
 {
 	Fault fault;
@@ -54,7 +54,7 @@ frame_flaw(const uint8_t *bytes, size_t size)
 }
 
 void
-cuckoo_open(Cuckoo *cuckoo, Value filter)
+cuckoo_open(Cuckoo *cuckoo, Blob filter)
 {
 	const char *flaw = frame_flaw(filter.bytes, filter.size);
 
@@ -174,7 +174,7 @@ content_flaw(const uint8_t *bytes, size_t size)
 		return "a reserved byte is not zero";
 	if (header->capacity - 1 >= INT64_MAX || !cuckoo_check_parameters(1, header->fpp, &unused))
 		return "its capacity or its rate is out of range";
-	cuckoo_open(&cuckoo, (Value){(uint8_t *) bytes, size});
+	cuckoo_open(&cuckoo, (Blob){(uint8_t *) bytes, size});
 	for (uint32_t layer = 0; layer < header->layers && !flaw; layer++)
 		flaw = layer_flaw(&cuckoo, layer, &copies);
 	if (!flaw)

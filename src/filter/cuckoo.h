@@ -11,7 +11,7 @@
 
 /* Whether cuckoo_new() would succeed. */
 extern bool cuckoo_check_parameters(double capacity, double fpp, Fault *fault);
-extern Value cuckoo_new(double capacity, double fpp);
+extern Blob cuckoo_new(double capacity, double fpp);
 
 extern bool cuckoo_validate(const uint8_t *bytes, size_t size, Fault *fault);
 

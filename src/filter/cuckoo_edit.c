@@ -57,7 +57,7 @@ copy_table(const Table *to, const Table *from)
 
 /* Rewrites a filter in the larger shape that "plan" gives its head. */
 static void
-enlarge(Value *filter, Cuckoo *cuckoo, void (*plan)(CuckooHead *))
+enlarge(Blob *filter, Cuckoo *cuckoo, void (*plan)(CuckooHead *))
 {
 	const Cuckoo old = *cuckoo;
 	CuckooHead head;
@@ -66,7 +66,7 @@ enlarge(Value *filter, Cuckoo *cuckoo, void (*plan)(CuckooHead *))
 	plan(&head);
 	head.header.tally_used = 0;
 
-	Value larger = value_alloc(cuckoo_size(&head.header));
+	Blob larger = value_alloc(cuckoo_size(&head.header));
 
 	bulk_clear(larger.bytes, larger.size);
 	memcpy(larger.bytes, &head, cuckoo_head_size(&head.header));
@@ -153,7 +153,7 @@ occupy(Cuckoo *cuckoo, KeyHash hash, uint32_t *layer, Spot *spot)
 }
 
 static inline void
-add_key(Value *filter, Cuckoo *cuckoo, KeyHash hash)
+add_key(Blob *filter, Cuckoo *cuckoo, KeyHash hash)
 {
 	uint32_t layer;
 	Spot spot;
@@ -206,7 +206,7 @@ remove_key(Cuckoo *cuckoo, KeyHash hash)
 }
 
 ALWAYS_INLINE void
-edit(Value *filter, const KeyHash *hashes, size_t count, bool is_removal)
+edit(Blob *filter, const KeyHash *hashes, size_t count, bool is_removal)
 {
 	Cuckoo cuckoo;
 
@@ -229,25 +229,25 @@ edit(Value *filter, const KeyHash *hashes, size_t count, bool is_removal)
 }
 
 void
-cuckoo_add_hashed(Value *filter, const KeyHash *hashes, size_t count)
+cuckoo_add_hashed(Blob *filter, const KeyHash *hashes, size_t count)
 {
 	edit(filter, hashes, count, false);
 }
 
 static void
-remove_hashed(Value *filter, const KeyHash *hashes, size_t count)
+remove_hashed(Blob *filter, const KeyHash *hashes, size_t count)
 {
 	edit(filter, hashes, count, true);
 }
 
 void
-cuckoo_add(Value *filter, const Key *keys, size_t count)
+cuckoo_add(Blob *filter, const Key *keys, size_t count)
 {
 	filter_edit_hashing(filter, keys, count, cuckoo_add_hashed);
 }
 
 void
-cuckoo_remove(Value *filter, const Key *keys, size_t count)
+cuckoo_remove(Blob *filter, const Key *keys, size_t count)
 {
 	filter_edit_hashing(filter, keys, count, remove_hashed);
 }

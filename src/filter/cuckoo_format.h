@@ -115,7 +115,7 @@ tally_entry_of_spot(const Cuckoo *cuckoo, uint32_t layer, Spot spot, uint32_t *b
 }
 
 /* cuckoo.c.  Raises an error unless the parts fill the bytes exactly. */
-extern void cuckoo_open(Cuckoo *cuckoo, Value filter);
+extern void cuckoo_open(Cuckoo *cuckoo, Blob filter);
 
 /* The slot that an entry of the tally belongs to, or NO_SLOT. */
 extern uint64_t cuckoo_slot_of_entry(const Cuckoo *cuckoo, TallyEntry entry, uint32_t *layer,

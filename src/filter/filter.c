@@ -14,7 +14,7 @@
 #define STEP_WORDS (STEP_BYTES / sizeof(Word))
 
 void
-filter_edit_hashing(Value *filter, const Key *keys, size_t count, FilterEditHashed *edit)
+filter_edit_hashing(Blob *filter, const Key *keys, size_t count, FilterEditHashed *edit)
 {
 	KeyHash hashes[8 * FILTER_BATCH];
 

@@ -25,10 +25,10 @@ typedef struct FilterInfo
 } FilterInfo;
 
 /* Changes a filter in place; its bytes may move. */
-typedef void FilterEdit(Value *filter, const Key *keys, size_t count);
-typedef void FilterEditHashed(Value *filter, const KeyHash *hashes, size_t count);
+typedef void FilterEdit(Blob *filter, const Key *keys, size_t count);
+typedef void FilterEditHashed(Blob *filter, const KeyHash *hashes, size_t count);
 
-extern void filter_edit_hashing(Value *filter, const Key *keys, size_t count,
+extern void filter_edit_hashing(Blob *filter, const Key *keys, size_t count,
 								FilterEditHashed *edit);
 
 extern bool filter_check_parameters(double capacity, double fpp, double lowest_fpp,

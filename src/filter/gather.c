@@ -30,7 +30,7 @@ struct Gatherer
 	union
 	{
 		Census census;
-		Value filter;
+		Blob filter;
 	};
 	KeyHash batch[]; /* that waits to enter the filter */
 };
@@ -125,7 +125,7 @@ gather_add(Gatherer *gatherer, const FilterOrder *order, Key key)
  * A census is in order of place, which would crowd one end of a layer that cannot take it all.  So
  * a stated capacity that proves too small is raised, which also gives a smaller filter than growth.
  */
-Value
+Blob
 gather_finish(const Gatherer *gatherer)
 {
 	const FilterOrder *order = &gatherer->order;
@@ -137,8 +137,8 @@ gather_finish(const Gatherer *gatherer)
 	double capacity = fmax(order->capacity, census->distinct);
 	bool is_bloom = order->type == TAG_BLOOM;
 	FilterEditHashed *add = is_bloom ? bloom_add_hashed : cuckoo_add_hashed;
-	Value filter = is_bloom ? bloom_new(capacity, order->fpp, LAYOUT_NATIVE)
-							: cuckoo_new(capacity, order->fpp);
+	Blob filter = is_bloom ? bloom_new(capacity, order->fpp, LAYOUT_NATIVE)
+						   : cuckoo_new(capacity, order->fpp);
 
 	census_pour(census, &filter, add);
 	return filter;
@@ -146,13 +146,13 @@ gather_finish(const Gatherer *gatherer)
 
 /* The value has room past its size. */
 static void
-append_hashes(Value *flat, const KeyHash *hashes, size_t count)
+append_hashes(Blob *flat, const KeyHash *hashes, size_t count)
 {
 	bulk_move(flat->bytes + flat->size, (const uint8_t *) hashes, count * sizeof(KeyHash));
 	flat->size += count * sizeof(KeyHash);
 }
 
-Value
+Blob
 gather_flatten(Gatherer *gatherer)
 {
 	bool is_filter = fills_at_once(&gatherer->order);
@@ -160,13 +160,13 @@ gather_flatten(Gatherer *gatherer)
 	gather_settle(gatherer);
 
 	size_t body = is_filter ? gatherer->filter.size : gatherer->census.distinct * sizeof(KeyHash);
-	Value flat = value_alloc(sizeof(FlatHead) + body);
+	Blob flat = value_alloc(sizeof(FlatHead) + body);
 
 	*(FlatHead *) flat.bytes = (FlatHead){TAG_STATE, gatherer->order, (uint32_t) flat.size};
 	if (is_filter)
 		bulk_move(flat.bytes + sizeof(FlatHead), gatherer->filter.bytes, body);
 	else
-		census_pour(&gatherer->census, &(Value){flat.bytes, sizeof(FlatHead)}, append_hashes);
+		census_pour(&gatherer->census, &(Blob){flat.bytes, sizeof(FlatHead)}, append_hashes);
 	return flat;
 }
 

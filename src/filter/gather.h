@@ -24,11 +24,11 @@ extern Gatherer *gather_start(const FilterOrder *order);
 extern void gather_add(Gatherer *gatherer, const FilterOrder *order, Key key);
 
 /* A gatherer can go on after these. */
-extern Value gather_flatten(Gatherer *gatherer);
+extern Blob gather_flatten(Gatherer *gatherer);
 extern void gather_settle(Gatherer *gatherer);
 
 /* The gatherer must be settled, and is not changed. */
-extern Value gather_finish(const Gatherer *gatherer);
+extern Blob gather_finish(const Gatherer *gatherer);
 
 /* Of a flat gatherer for filters of this type. */
 extern bool gather_validate(const uint8_t *bytes, size_t size, ValueTag type, Fault *fault);

@@ -14,7 +14,7 @@
 
 #include "core/writer.h"
 
-Value
+Blob
 set_sample(Set *set, double low, double high, uint64_t seed)
 {
 	if (!(low >= 0 && low <= high && high <= 1))

@@ -8,6 +8,6 @@
 #include "core/set.h"
 
 /* The members whose hash, as a fraction of 2^64, is at least "low" and below "high". */
-extern Value set_sample(Set *set, double low, double high, uint64_t seed);
+extern Blob set_sample(Set *set, double low, double high, uint64_t seed);
 
 #endif

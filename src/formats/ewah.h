@@ -55,9 +55,9 @@ ewah_swap(EwahWidth width, uint64_t word)
 
 /* ewah_import.c.  The first checks only that the header agrees with the length. */
 extern bool ewah_is_framed(const Foreign *input, EwahWidth width);
-extern bool ewah_import(const Foreign *input, EwahWidth width, Value *result);
+extern bool ewah_import(const Foreign *input, EwahWidth width, Blob *result);
 
 /* ewah_export.c.  The members lie from 0 to "largest", which is at most EWAH_ID_MAX. */
-extern Value ewah_export(Set *set, int64_t largest, EwahWidth width);
+extern Blob ewah_export(Set *set, int64_t largest, EwahWidth width);
 
 #endif

@@ -92,13 +92,13 @@ most_words(EwahWidth width, const Set *set, size_t word_count)
 	return LESSER(word_count, set->size) + word_count / EWAH_LITERALS_MAX(width) + 2;
 }
 
-ALWAYS_INLINE Value
+ALWAYS_INLINE Blob
 encode(EwahWidth width, Set *set, size_t bits)
 {
 	const size_t chunk_words = CHUNK_IDS / width;
 	size_t word_count = (bits + width - 1) / width;
-	Value result = value_alloc(EWAH_HEADER_SIZE + most_words(width, set, word_count) * (width / 8) +
-							   EWAH_TRAILER_SIZE);
+	Blob result = value_alloc(EWAH_HEADER_SIZE + most_words(width, set, word_count) * (width / 8) +
+							  EWAH_TRAILER_SIZE);
 	Encoder encoder = {.words = result.bytes + EWAH_HEADER_SIZE, .used = 1};
 	size_t position = 0;
 	SetCursor cursor;
@@ -136,10 +136,10 @@ encode(EwahWidth width, Set *set, size_t bits)
 	((Stored32 *) result.bytes)[0] = __builtin_bswap32(bits);
 	((Stored32 *) result.bytes)[1] = __builtin_bswap32(encoder.used);
 	*(Stored32 *) (result.bytes + end) = __builtin_bswap32(encoder.marker_at);
-	return (Value){result.bytes, end + EWAH_TRAILER_SIZE};
+	return (Blob){result.bytes, end + EWAH_TRAILER_SIZE};
 }
 
-Value
+Blob
 ewah_export(Set *set, int64_t largest, EwahWidth width)
 {
 	set_load(set);

@@ -153,7 +153,7 @@ expand_markers(EwahWidth width, const Foreign *input, Expansion *expansion)
 }
 
 bool
-ewah_import(const Foreign *input, EwahWidth width, Value *result)
+ewah_import(const Foreign *input, EwahWidth width, Blob *result)
 {
 	Expansion expansion;
 

@@ -30,7 +30,7 @@ mirror_bytes(Word *out, const Word *words, size_t size)
 	}
 }
 
-Value
+Blob
 flat_import(const uint8_t *bytes, size_t size, BitOrder order)
 {
 	SetWriter writer;

@@ -15,7 +15,7 @@ typedef enum BitOrder
 } BitOrder;
 
 /* Any bytes are valid. */
-extern Value flat_import(const uint8_t *bytes, size_t size, BitOrder order);
+extern Blob flat_import(const uint8_t *bytes, size_t size, BitOrder order);
 
 /* Fills all "size" bytes, which must reach the largest member.  No member may be negative. */
 extern void flat_export(Set *set, BitOrder order, uint8_t *out, size_t size);

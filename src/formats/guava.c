@@ -76,7 +76,7 @@ hint_at_origin(const uint8_t *bytes, size_t size, Fault *fault)
 }
 
 bool
-guava_import(const uint8_t *bytes, size_t size, BloomLayout layout, Value *result, Fault *fault)
+guava_import(const uint8_t *bytes, size_t size, BloomLayout layout, Blob *result, Fault *fault)
 {
 	if (layout == LAYOUT_NATIVE)
 	{
@@ -100,7 +100,7 @@ guava_import(const uint8_t *bytes, size_t size, BloomLayout layout, Value *resul
 	return true;
 }
 
-Value
+Blob
 guava_export(Source *filter)
 {
 	const BloomHeader *header = bloom_header(filter);
@@ -116,7 +116,7 @@ guava_export(Source *filter)
 	}
 
 	const Word *words = classic_words(filter);
-	Value result = value_alloc(sizeof(GuavaHeader) + header->words * sizeof(Word));
+	Blob result = value_alloc(sizeof(GuavaHeader) + header->words * sizeof(Word));
 	uint8_t *body = result.bytes + sizeof(GuavaHeader);
 
 	*(GuavaHeader *) result.bytes =

@@ -8,8 +8,8 @@
 #include "filter/bloom.h"
 
 /* The bytes do not say which funnel the keys went through, so "layout" must. */
-extern bool guava_import(const uint8_t *bytes, size_t size, BloomLayout layout, Value *result,
+extern bool guava_import(const uint8_t *bytes, size_t size, BloomLayout layout, Blob *result,
 						 Fault *fault);
-extern Value guava_export(Source *filter);
+extern Blob guava_export(Source *filter);
 
 #endif

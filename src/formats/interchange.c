@@ -143,7 +143,7 @@ hint_at_origin(SetFormat refused, const uint8_t *bytes, size_t size, Fault *faul
 
 /* Zeros may follow the last member, however many. */
 static bool
-bitset_import(const Foreign *input, Value *result)
+bitset_import(const Foreign *input, Blob *result)
 {
 	for (size_t at = BITSET_MAX_SIZE; at < input->size; at++)
 	{
@@ -158,7 +158,7 @@ bitset_import(const Foreign *input, Value *result)
 }
 
 static bool
-import_bytes(SetFormat format, const Foreign *input, Value *result)
+import_bytes(SetFormat format, const Foreign *input, Blob *result)
 {
 	switch (format)
 	{
@@ -180,7 +180,7 @@ import_bytes(SetFormat format, const Foreign *input, Value *result)
 }
 
 bool
-interchange_import(SetFormat format, const uint8_t *bytes, size_t size, Value *result, Fault *fault)
+interchange_import(SetFormat format, const uint8_t *bytes, size_t size, Blob *result, Fault *fault)
 {
 	Foreign input = {bytes, size, formats[format].name, fault};
 
@@ -188,7 +188,7 @@ interchange_import(SetFormat format, const uint8_t *bytes, size_t size, Value *r
 }
 
 bool
-interchange_export(SetFormat format, Set *set, Value *result, Fault *fault)
+interchange_export(SetFormat format, Set *set, Blob *result, Fault *fault)
 {
 	int64_t largest;
 

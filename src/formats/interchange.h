@@ -24,10 +24,10 @@ typedef enum SetFormat
 extern bool interchange_find(const char *name, size_t length, SetFormat *format, Fault *fault);
 
 /* Takes any bytes, and validates all of them. */
-extern bool interchange_import(SetFormat format, const uint8_t *bytes, size_t size, Value *result,
+extern bool interchange_import(SetFormat format, const uint8_t *bytes, size_t size, Blob *result,
 							   Fault *fault);
 
 /* False if the format cannot hold a member. */
-extern bool interchange_export(SetFormat format, Set *set, Value *result, Fault *fault);
+extern bool interchange_export(SetFormat format, Set *set, Blob *result, Fault *fault);
 
 #endif

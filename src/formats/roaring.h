@@ -55,11 +55,11 @@ roaring_layout(uint32_t count, bool has_runs)
 /* roaring_import.c.  The first two check all but what is inside the containers. */
 extern bool roaring_is_framed(const Foreign *input);
 extern bool roaring64_is_framed(const Foreign *input);
-extern bool roaring_import(const Foreign *input, bool is_signed, Value *result);
-extern bool roaring64_import(const Foreign *input, Value *result);
+extern bool roaring_import(const Foreign *input, bool is_signed, Blob *result);
+extern bool roaring64_import(const Foreign *input, Blob *result);
 
 /* roaring_export.c.  For 32 bits, the members must all fit as signed, or all as unsigned. */
-extern Value roaring_export(Set *set);
-extern Value roaring64_export(Set *set);
+extern Blob roaring_export(Set *set);
+extern Blob roaring64_export(Set *set);
 
 #endif

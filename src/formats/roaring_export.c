@@ -162,7 +162,7 @@ write_bitmap(Walk *walk, Shape shape, uint8_t *out)
 	}
 }
 
-Value
+Blob
 roaring_export(Set *set)
 {
 	Walk walk;
@@ -170,14 +170,14 @@ roaring_export(Set *set)
 	walk_start(&walk, set, 0);
 
 	Shape shape = measure_bitmap(&walk);
-	Value result = value_alloc(bitmap_size(shape));
+	Blob result = value_alloc(bitmap_size(shape));
 
 	walk_start(&walk, set, 0);
 	write_bitmap(&walk, shape, result.bytes);
 	return result;
 }
 
-Value
+Blob
 roaring64_export(Set *set)
 {
 	Walk ahead;
@@ -188,7 +188,7 @@ roaring64_export(Set *set)
 	for (walk_start(&ahead, set, UINT32_MAX); ahead.bucket != BUCKET_END; buckets++)
 		size += sizeof(uint32_t) + bitmap_size(measure_bitmap(&ahead));
 
-	Value result = value_alloc(size);
+	Blob result = value_alloc(size);
 	uint8_t *out = result.bytes + sizeof(buckets);
 
 	*(Stored64 *) result.bytes = buckets;

@@ -216,7 +216,7 @@ start_writer(SetWriter *writer, const Foreign *input)
 }
 
 bool
-roaring_import(const Foreign *input, bool is_signed, Value *result)
+roaring_import(const Foreign *input, bool is_signed, Blob *result)
 {
 	Reader positives;
 	SetWriter writer;
@@ -306,7 +306,7 @@ copy_buckets(const Foreign *input, size_t start, size_t end, SetWriter *writer)
 }
 
 bool
-roaring64_import(const Foreign *input, Value *result)
+roaring64_import(const Foreign *input, Blob *result)
 {
 	SetWriter writer;
 	size_t negatives;

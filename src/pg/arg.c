@@ -41,7 +41,7 @@ typedef struct ArgCache
 	ToastSource *held[STORED_ARGS_MAX + 1]; /* each argument's value, and the last to be replaced */
 	Seen *seen;                             /* made when an argument first changes */
 	size_t kept_bytes;
-	Value converted;      /* the result of arg_converted(), followed by the datum it came from */
+	Blob converted;       /* the result of arg_converted(), followed by the datum it came from */
 	size_t original_size; /* of that datum */
 } ArgCache;
 
@@ -193,8 +193,8 @@ toasted_arg_source(FunctionCallInfo fcinfo, int argno)
 	return change_argument(fcinfo->flinfo, argno, datum);
 }
 
-Value
-arg_converted(FunctionCallInfo fcinfo, int argno, Value (*convert)(Datum))
+Blob
+arg_converted(FunctionCallInfo fcinfo, int argno, Blob (*convert)(Datum))
 {
 	struct varlena *datum = PG_GETARG_RAW_VARLENA_P(argno);
 
@@ -202,18 +202,18 @@ arg_converted(FunctionCallInfo fcinfo, int argno, Value (*convert)(Datum))
 		return convert(PointerGetDatum(datum));
 
 	ArgCache *cache = valid_cache(fcinfo->flinfo);
-	Value old = cache->converted;
+	Blob old = cache->converted;
 	size_t size = VARSIZE_ANY(datum);
 
 	if (size == cache->original_size && memcmp(old.bytes + old.size, datum, size) == 0)
 		return old;
 
-	Value fresh = convert(PointerGetDatum(datum));
+	Blob fresh = convert(PointerGetDatum(datum));
 	uint8_t *both = MemoryContextAllocHuge(cache->context, fresh.size + size);
 
 	memcpy(both, fresh.bytes, fresh.size);
 	memcpy(both + fresh.size, datum, size);
-	cache->converted = (Value){both, fresh.size};
+	cache->converted = (Blob){both, fresh.size};
 	cache->original_size = size;
 	if (old.bytes)
 		pfree(old.bytes);

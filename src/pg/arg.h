@@ -70,10 +70,10 @@ extern Source *datum_source(Datum datum);
  * convert(argument), for a varlena, remembered like arg_source()'s result.  For one argument of a
  * function only.
  */
-extern Value arg_converted(FunctionCallInfo fcinfo, int argno, Value (*convert)(Datum));
+extern Blob arg_converted(FunctionCallInfo fcinfo, int argno, Blob (*convert)(Datum));
 
 static inline Datum
-value_datum(Value value)
+value_datum(Blob value)
 {
 	struct varlena *datum = (struct varlena *) (value.bytes - VALUE_HEADROOM);
 

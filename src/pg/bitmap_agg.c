@@ -124,10 +124,10 @@ revive_xor(const uint8_t *bytes, size_t size)
 	return revive(BIT_XOR, bytes, size);
 }
 
-static Value
+static Blob
 flatten(void *builder)
 {
-	Value set = builder_result(builder);
+	Blob set = builder_result(builder);
 
 	return value_copy(set.bytes, set.size);
 }
@@ -251,12 +251,12 @@ SQL_FUNCTION(bitmap_xor_agg_combine)
 }
 
 /* It belongs to the state, which the executor allows a final function's result to. */
-static Value
+static Blob
 set_of_state(Datum datum)
 {
 	State *state = state_for_reading(datum, &union_state);
 	MemoryContext caller = MemoryContextSwitchTo(state_context(state));
-	Value set = builder_result(state->working);
+	Blob set = builder_result(state->working);
 
 	MemoryContextSwitchTo(caller);
 	return set;

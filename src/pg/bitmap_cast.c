@@ -79,7 +79,7 @@ SQL_FUNCTION(bitmap_to_int4_array)
 static Datum
 ranges_datum(const IdRange *ranges, size_t count)
 {
-	Value set;
+	Blob set;
 	Fault fault;
 
 	if (!set_from_ranges(ranges, count, &set, &fault))

@@ -25,7 +25,7 @@ revive(const uint8_t *bytes, size_t size)
 	return match;
 }
 
-static Value
+static Blob
 flatten(void *match)
 {
 	return match_flatten(match);

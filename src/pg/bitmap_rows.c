@@ -98,7 +98,7 @@ SQL_FUNCTION(bitmap_chunks)
 
 	int64 first = set_select(&chunks->set, chunks->members_done);
 	IdRange range = {first, first | (int64) ((UINT64CONST(1) << bits) - 1)};
-	Value ids = set_combine_range(BIT_AND, &chunks->set, range);
+	Blob ids = set_combine_range(BIT_AND, &chunks->set, range);
 	Datum columns[] = {Int64GetDatum(first >> bits), value_datum(ids)};
 	bool nulls[] = {false, false};
 	Set piece;

@@ -11,7 +11,7 @@
 #include "pg/state.h"
 
 static bool
-accept_bloom(const uint8_t *bytes, size_t size, Value *result, Fault *fault)
+accept_bloom(const uint8_t *bytes, size_t size, Blob *result, Fault *fault)
 {
 	if (!bloom_validate(bytes, size, fault))
 		return false;
@@ -65,7 +65,7 @@ SQL_FUNCTION(bf_info)
 SQL_FUNCTION(bf_import)
 {
 	Source data = source_of_varlena(PG_GETARG_BYTEA_PP(0));
-	Value filter;
+	Blob filter;
 	Fault fault;
 
 	if (!guava_import(data.bytes, data.size, layout_argument(fcinfo, 1), &filter, &fault))
@@ -86,7 +86,7 @@ SQL_FUNCTION(bf_or)
 		return PG_GETARG_DATUM(PG_ARGISNULL(0) ? 1 : 0);
 	}
 
-	Value filter = filter_copy(PG_GETARG_DATUM(0));
+	Blob filter = filter_copy(PG_GETARG_DATUM(0));
 	Source space;
 
 	bloom_unite(&filter, arg_source(fcinfo, 1, &space));
@@ -97,16 +97,16 @@ SQL_FUNCTION(bf_or)
 static void *
 revive_union(const uint8_t *bytes, size_t size)
 {
-	Value *filter = palloc(sizeof(Value));
+	Blob *filter = palloc(sizeof(Blob));
 
 	*filter = value_copy(bytes, size);
 	return filter;
 }
 
-static Value
+static Blob
 flatten_union(void *working)
 {
-	const Value *filter = working;
+	const Blob *filter = working;
 
 	return value_copy(filter->bytes, filter->size);
 }

@@ -39,10 +39,10 @@ revive(const uint8_t *bytes, size_t size)
 	return builder;
 }
 
-static Value
+static Blob
 flatten(void *builder)
 {
-	Value sums = bsi_builder_result(builder);
+	Blob sums = bsi_builder_result(builder);
 
 	return value_copy(sums.bytes, sums.size);
 }
@@ -128,12 +128,12 @@ SQL_FUNCTION(bsi_sum_agg_add)
 }
 
 /* They belong to the state, which the executor allows a final function's result to. */
-static Value
+static Blob
 sums_of_state(Datum datum)
 {
 	State *state = state_for_reading(datum, &bsi_state);
 	MemoryContext caller = MemoryContextSwitchTo(state_context(state));
-	Value sums = bsi_builder_result(state->working);
+	Blob sums = bsi_builder_result(state->working);
 
 	MemoryContextSwitchTo(caller);
 	return sums;

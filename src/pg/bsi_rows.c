@@ -35,7 +35,7 @@ start_rows(FunctionCallInfo fcinfo, Listing listing)
 	bsi_open(&rows->bsi, datum_source(PG_GETARG_DATUM(0)));
 	if (listing == LIST_HISTOGRAM)
 	{
-		Value counts = bsi_histogram(&rows->bsi);
+		Blob counts = bsi_histogram(&rows->bsi);
 
 		bsi_open_wide(&rows->bsi, counts.bytes, counts.size);
 	}

@@ -9,7 +9,7 @@
 #include "pg/io.h"
 
 static bool
-accept_cuckoo(const uint8_t *bytes, size_t size, Value *result, Fault *fault)
+accept_cuckoo(const uint8_t *bytes, size_t size, Blob *result, Fault *fault)
 {
 	if (!cuckoo_validate(bytes, size, fault))
 		return false;

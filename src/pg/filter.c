@@ -27,7 +27,7 @@ SQL_FUNCTION(filter_send)
 	return io_send(datum_source(PG_GETARG_DATUM(0)));
 }
 
-Value
+Blob
 filter_copy(Datum datum)
 {
 	struct varlena *given = (struct varlena *) DatumGetPointer(datum);
@@ -35,7 +35,7 @@ filter_copy(Datum datum)
 
 	/* What was fetched or decompressed is a new allocation with a four-byte header. */
 	if (VARATT_IS_EXTERNAL_ONDISK(given) || VARATT_IS_COMPRESSED(given))
-		return (Value){(uint8 *) source.bytes, source.size};
+		return (Blob){(uint8 *) source.bytes, source.size};
 	return value_copy(source.bytes, source.size);
 }
 
@@ -51,7 +51,7 @@ filter_edit_key(FunctionCallInfo fcinfo, KeyKind kind, FilterEdit *edit, FilterP
 	if (probe && probe(datum_source(PG_GETARG_DATUM(0)), key) == needless)
 		return first_argument(fcinfo);
 
-	Value filter = filter_copy(PG_GETARG_DATUM(0));
+	Blob filter = filter_copy(PG_GETARG_DATUM(0));
 
 	edit(&filter, &key, 1);
 	return value_datum(filter);
@@ -63,7 +63,7 @@ filter_edit_array(FunctionCallInfo fcinfo, FilterEdit *edit)
 	if (PG_ARGISNULL(0) || PG_ARGISNULL(1))
 		return first_argument(fcinfo);
 
-	Value filter = filter_copy(PG_GETARG_DATUM(0));
+	Blob filter = filter_copy(PG_GETARG_DATUM(0));
 
 	edit_with_array(&filter, PG_GETARG_ARRAYTYPE_P(1), edit);
 	return value_datum(filter);

@@ -49,6 +49,6 @@ extern Datum filter_edit_array(FunctionCallInfo fcinfo, FilterEdit *edit);
 extern Datum filter_info_row(FunctionCallInfo fcinfo, FilterInfo (*describe)(Source *filter));
 
 /* A filter argument in memory of its own, which may be changed. */
-extern Value filter_copy(Datum datum);
+extern Blob filter_copy(Datum datum);
 
 #endif

@@ -20,7 +20,7 @@ revive_gatherer(const uint8_t *bytes, size_t size)
 	return gather_absorb(NULL, bytes, size);
 }
 
-static Value
+static Blob
 flatten_gatherer(void *gatherer)
 {
 	return gather_flatten(gatherer);
@@ -29,7 +29,7 @@ flatten_gatherer(void *gatherer)
 static const StateType gatherer_state = {revive_gatherer, flatten_gatherer};
 
 static bool
-accept_state(ValueTag type, const uint8_t *bytes, size_t size, Value *result, Fault *fault)
+accept_state(ValueTag type, const uint8_t *bytes, size_t size, Blob *result, Fault *fault)
 {
 	if (!gather_validate(bytes, size, type, fault))
 		return false;
@@ -38,13 +38,13 @@ accept_state(ValueTag type, const uint8_t *bytes, size_t size, Value *result, Fa
 }
 
 static bool
-accept_bloom_state(const uint8_t *bytes, size_t size, Value *result, Fault *fault)
+accept_bloom_state(const uint8_t *bytes, size_t size, Blob *result, Fault *fault)
 {
 	return accept_state(TAG_BLOOM, bytes, size, result, fault);
 }
 
 static bool
-accept_cuckoo_state(const uint8_t *bytes, size_t size, Value *result, Fault *fault)
+accept_cuckoo_state(const uint8_t *bytes, size_t size, Blob *result, Fault *fault)
 {
 	return accept_state(TAG_CUCKOO, bytes, size, result, fault);
 }

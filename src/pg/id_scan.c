@@ -214,7 +214,7 @@ static void
 start_lookups(IdScan *scan, IdRange range)
 {
 	MemoryContext caller = MemoryContextSwitchTo(scan->set_context->ecxt_per_tuple_memory);
-	Value ids = set_combine_range(BIT_AND, scan->set, range);
+	Blob ids = set_combine_range(BIT_AND, scan->set, range);
 
 	run_cursor_start(&scan->runs, set_of_value(palloc(sizeof(Set)), ids));
 	MemoryContextSwitchTo(caller);

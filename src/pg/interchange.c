@@ -24,7 +24,7 @@ SQL_FUNCTION(bitmap_import)
 	SetFormat format = arg_format(fcinfo, 1);
 	bytea *data = PG_GETARG_BYTEA_PP(0);
 	Source source = source_of_varlena(data);
-	Value result;
+	Blob result;
 	Fault fault;
 
 	if (!interchange_import(format, source.bytes, source.size, &result, &fault))
@@ -37,7 +37,7 @@ SQL_FUNCTION(bitmap_export)
 {
 	SetFormat format = arg_format(fcinfo, 1);
 	Set set;
-	Value result;
+	Blob result;
 	Fault fault;
 
 	if (!interchange_export(format, arg_set(fcinfo, 0, &set), &result, &fault))

@@ -26,7 +26,7 @@
 
 /* White space is skipped, since encode() and most other programs break lines. */
 static bool
-accept_base64(const char *text, const TypeIo *type, Value *result, Fault *fault)
+accept_base64(const char *text, const TypeIo *type, Blob *result, Fault *fault)
 {
 	uint8_t *bytes = host_alloc(strlen(text) / 4 * 3 + 3);
 	size_t size = 0;
@@ -74,7 +74,7 @@ print_base64(const uint8_t *bytes, size_t size)
 }
 
 static bool
-accept_text(const char *text, const TypeIo *type, Value *result, Fault *fault)
+accept_text(const char *text, const TypeIo *type, Blob *result, Fault *fault)
 {
 	const char *start = text;
 
@@ -92,7 +92,7 @@ accept_text(const char *text, const TypeIo *type, Value *result, Fault *fault)
 Datum
 io_in(FunctionCallInfo fcinfo, const TypeIo *type)
 {
-	Value value = {0};
+	Blob value = {0};
 	Fault fault;
 
 	if (accept_text(PG_GETARG_CSTRING(0), type, &value, &fault))
@@ -113,7 +113,7 @@ Datum
 io_recv(FunctionCallInfo fcinfo, const TypeIo *type)
 {
 	StringInfo message = (StringInfo) PG_GETARG_POINTER(0);
-	Value value;
+	Blob value;
 	Fault fault;
 
 	if (!type->accept((const uint8_t *) message->data + message->cursor,

@@ -12,10 +12,10 @@ typedef struct TypeIo
 	const char *name;
 
 	/* Validates untrusted bytes, and makes from them the value to store. */
-	bool (*accept)(const uint8_t *bytes, size_t size, Value *result, Fault *fault);
+	bool (*accept)(const uint8_t *bytes, size_t size, Blob *result, Fault *fault);
 
 	/* The readable form, if the type has one.  "print" returns NULL to ask for base64. */
-	bool (*parse)(const char *text, Value *result, Fault *fault);
+	bool (*parse)(const char *text, Blob *result, Fault *fault);
 	char *(*print)(Source *source);
 } TypeIo;
 

@@ -109,7 +109,7 @@ key_of_element(Datum element, Oid type)
 }
 
 void
-edit_with_array(Value *filter, ArrayType *array, FilterEdit *edit)
+edit_with_array(Blob *filter, ArrayType *array, FilterEdit *edit)
 {
 	Oid type = element_key_type(ARR_ELEMTYPE(array));
 	int elements = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));

@@ -49,6 +49,6 @@ key_of_datum(Datum datum, KeyKind kind)
 	}
 
 /* Edits a filter with every element of an array that is not NULL. */
-extern void edit_with_array(Value *filter, ArrayType *array, FilterEdit *edit);
+extern void edit_with_array(Blob *filter, ArrayType *array, FilterEdit *edit);
 
 #endif

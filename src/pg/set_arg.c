@@ -44,7 +44,7 @@ array_element(const void *elements, int width, int index)
 								  : ((const int16 *) elements)[index];
 }
 
-Value
+Blob
 set_of_array(Datum datum)
 {
 	ArrayType *array = DatumGetArrayTypeP(datum);
@@ -63,7 +63,7 @@ set_of_array(Datum datum)
 		for (int i = 0; i < count; i++)
 			ids[i] = array_element(elements, width, i);
 
-		Value set = set_from_ids(ids, count);
+		Blob set = set_from_ids(ids, count);
 
 		pfree(ids);
 		return set;

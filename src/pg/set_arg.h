@@ -32,7 +32,7 @@ datum_set(Datum datum, Set *space)
 }
 
 /* Arrays and ranges are declared polymorphic, so these refuse what is not of integers. */
-extern Value set_of_array(Datum array);
+extern Blob set_of_array(Datum array);
 extern IdRange ids_of_range(TypeCacheEntry *type, const RangeType *range);
 
 /* An empty range comes out with its first id above its last. */

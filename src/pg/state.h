@@ -19,7 +19,7 @@ typedef struct StateType
 	void *(*revive)(const uint8_t *bytes, size_t size);
 
 	/* A new flat form.  It may tidy the structure, which must remain usable. */
-	Value (*flatten)(void *working);
+	Blob (*flatten)(void *working);
 } StateType;
 
 typedef struct State
@@ -27,7 +27,7 @@ typedef struct State
 	ExpandedObjectHeader header;
 	const StateType *type;
 	void *working;
-	Value flat; /* kept between the server asking for the size and asking for the bytes */
+	Blob flat; /* kept between the server asking for the size and asking for the bytes */
 } State;
 
 /* Whatever may allocate for a working structure runs in this context. */

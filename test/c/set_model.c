@@ -217,27 +217,27 @@ members_shuffle(Members members)
 	}
 }
 
-Value
+Blob
 members_store(Members members)
 {
 	Members copy = members_copy(members);
-	Value value = set_from_ids(copy.ids, copy.count);
+	Blob value = set_from_ids(copy.ids, copy.count);
 
 	host_free(copy.ids);
 	return value;
 }
 
 Set *
-open_whole(Value value)
+open_whole(Blob value)
 {
 	uint8_t *bytes = (uint8_t *) host_alloc(value.size + 1) + 1;
 
 	memcpy(bytes, value.bytes, value.size);
-	return set_of_value(host_alloc(sizeof(Set)), (Value){bytes, value.size});
+	return set_of_value(host_alloc(sizeof(Set)), (Blob){bytes, value.size});
 }
 
 Set *
-open_sliced(Value value)
+open_sliced(Blob value)
 {
 	Set *set = host_alloc(sizeof(Set));
 
@@ -246,15 +246,15 @@ open_sliced(Value value)
 }
 
 Set *
-open_somehow(Value value)
+open_somehow(Blob value)
 {
 	return random_below(2) ? open_whole(value) : open_sliced(value);
 }
 
 bool
-value_holds(Value value, Members members)
+value_holds(Blob value, Members members)
 {
-	Value usual = members_store(members);
+	Blob usual = members_store(members);
 	Members found = members_with_room(members.count);
 	SetCursor cursor;
 	Fault fault;

@@ -33,14 +33,14 @@ extern bool members_contain(Members members, int64_t id);
 extern Members members_copy(Members members);
 extern void members_shuffle(Members members);
 
-extern Value members_store(Members members);
+extern Blob members_store(Members members);
 
 /* Opens a copy with no spare room behind it, whole and unaligned or else in slices. */
-extern Set *open_whole(Value value);
-extern Set *open_sliced(Value value);
-extern Set *open_somehow(Value value);
+extern Set *open_whole(Blob value);
+extern Set *open_sliced(Blob value);
+extern Set *open_somehow(Blob value);
 
 /* Whether the value is valid, has these members, and has the bytes that they always have. */
-extern bool value_holds(Value value, Members members);
+extern bool value_holds(Blob value, Members members);
 
 #endif

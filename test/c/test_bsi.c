@@ -93,7 +93,7 @@ random_first_id(void)
 }
 
 /* Hands the entries in out of order, some of them in two parts. */
-static Value
+static Blob
 build(Model model)
 {
 	BsiBuilder builder = {0};
@@ -112,7 +112,7 @@ build(Model model)
 }
 
 static Bsi *
-open_value(Value value)
+open_value(Blob value)
 {
 	Source *source = host_sliced_source(value.bytes, value.size);
 
@@ -121,7 +121,7 @@ open_value(Value value)
 	return bsi_open(host_alloc(sizeof(Bsi)), source);
 }
 
-static Value
+static Blob
 ids_of(Model model)
 {
 	int64_t *ids = host_alloc((model.count + 1) * sizeof(int64_t));
@@ -132,17 +132,17 @@ ids_of(Model model)
 }
 
 static bool
-same_bytes(Value a, Value b)
+same_bytes(Blob a, Blob b)
 {
 	return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
 }
 
 /* It has the entries, and is valid and as compact as input would make it. */
 static void
-check_entries(Value stored, Model model)
+check_entries(Blob stored, Model model)
 {
 	BsiScan scan;
-	Value accepted;
+	Blob accepted;
 	Fault fault;
 	Pair pair;
 
@@ -158,7 +158,7 @@ check_entries(Value stored, Model model)
 }
 
 static void
-check_lookups(Value stored, Model model)
+check_lookups(Blob stored, Model model)
 {
 	for (int round = 0; round < 8 && model.count > 0; round++)
 	{
@@ -173,7 +173,7 @@ check_lookups(Value stored, Model model)
 }
 
 static void
-check_ranges(Value stored, Model model)
+check_ranges(Blob stored, Model model)
 {
 	Model within = model_alloc(model.count);
 
@@ -192,7 +192,7 @@ check_ranges(Value stored, Model model)
 
 /* Leaves the model sorted by value. */
 static void
-check_order(Value stored, Model model)
+check_order(Blob stored, Model model)
 {
 	Model histogram = model_alloc(model.count);
 	size_t k = random_below(LESSER(model.count, 3000) + 2);
@@ -224,10 +224,10 @@ static void
 one_bsi(void)
 {
 	Model model = random_model(random_first_id(), BSI_WIDTH_MAX);
-	Value stored = build(model);
+	Blob stored = build(model);
 	Source source = source_of_value(stored);
 	char *text = bsi_print(&source);
-	Value parsed;
+	Blob parsed;
 	Fault fault;
 
 	CHECK((text == NULL) == (model.count > TEXT_ITEMS_MAX));
@@ -282,9 +282,9 @@ two_bsis(void)
 			model_add(order == 0 ? &kept : &dropped, id, x);
 	}
 
-	Value left = build(a);
-	Value right = build(b);
-	Value sum = bsi_merge(BSI_ADD, open_value(left), open_value(right));
+	Blob left = build(a);
+	Blob right = build(b);
+	Blob sum = bsi_merge(BSI_ADD, open_value(left), open_value(right));
 	BsiBuilder of_sets = {0};
 	BsiBuilder of_bsis = {0};
 	Set ids;
@@ -314,7 +314,7 @@ read_only_what_is_needed(void)
 	for (int64_t id = 0; id < 700000; id++)
 		bsi_builder_add(&builder, id, id * 7919 % 251);
 
-	Value stored = bsi_builder_result(&builder);
+	Blob stored = bsi_builder_result(&builder);
 	Source *source = host_sliced_source(stored.bytes, stored.size);
 
 	CHECK(bsi_get(bsi_open(&bsi, source), ids[0], &value) && value == ids[0] * 7919 % 251);
@@ -336,8 +336,8 @@ memory_follows_the_result(void)
 
 typedef struct Trial
 {
-	Value damaged;
-	Value sound;
+	Blob damaged;
+	Blob sound;
 	int operation;
 } Trial;
 
@@ -401,7 +401,7 @@ damaged_bytes(void)
 	Trial trial = {.sound = build(random_model(random_first_id(), 12))};
 	size_t size = trial.sound.size;
 	size_t ids_end = open_value(trial.sound)->pages_start;
-	Value accepted;
+	Blob accepted;
 	Fault fault;
 
 	CHECK(!bsi_accept(trial.sound.bytes, random_below(size), &accepted, &fault));

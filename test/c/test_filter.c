@@ -54,14 +54,14 @@ integer(int64_t value)
 	return (Key){.kind = KEY_INTEGER, .integer = value};
 }
 
-static Value
+static Blob
 make(const Kind *kind, double capacity, double fpp)
 {
 	return kind == &bloom ? bloom_new(capacity, fpp, LAYOUT_NATIVE) : cuckoo_new(capacity, fpp);
 }
 
 static void
-edit_range(Value *filter, FilterEdit *edit, int64_t start, int64_t count, int64_t step)
+edit_range(Blob *filter, FilterEdit *edit, int64_t start, int64_t count, int64_t step)
 {
 	Key keys[100];
 
@@ -76,7 +76,7 @@ edit_range(Value *filter, FilterEdit *edit, int64_t start, int64_t count, int64_
 }
 
 static int64_t
-count_found(const Kind *kind, Value filter, int64_t start, int64_t count, int64_t step)
+count_found(const Kind *kind, Blob filter, int64_t start, int64_t count, int64_t step)
 {
 	Source source = source_of_value(filter);
 	int64_t found = 0;
@@ -87,7 +87,7 @@ count_found(const Kind *kind, Value filter, int64_t start, int64_t count, int64_
 }
 
 static FilterInfo
-checked_info(const Kind *kind, Value filter)
+checked_info(const Kind *kind, Blob filter)
 {
 	Source source = source_of_value(filter);
 	Fault fault;
@@ -97,7 +97,7 @@ checked_info(const Kind *kind, Value filter)
 }
 
 static bool
-same_bytes(Value a, Value b)
+same_bytes(Blob a, Blob b)
 {
 	return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
 }
@@ -128,7 +128,7 @@ growth_loses_nothing(void)
 	int64_t capacity = 1 + (int64_t) random_below(1 << random_below(12));
 	int64_t count = capacity + (int64_t) random_below(5000);
 	int64_t start = random_start();
-	Value filter = make(kind, (double) capacity, fpp);
+	Blob filter = make(kind, (double) capacity, fpp);
 
 	edit_range(&filter, kind->add, start, capacity, 1);
 	CHECK(checked_info(kind, filter).layers == 1);
@@ -156,7 +156,7 @@ rate_is_kept(void)
 
 	for (int64_t i = 0; i < filters; i++)
 	{
-		Value filter = make(kind, (double) capacity, fpp);
+		Blob filter = make(kind, (double) capacity, fpp);
 		int64_t start = random_start();
 
 		edit_range(&filter, kind->add, start, count, 1);
@@ -171,8 +171,8 @@ levels_and_orders_agree(void)
 	SimdLevel level = simd_level;
 	double fpp = random_fpp(&bloom);
 	int64_t start = random_start();
-	Value upwards = make(&bloom, 1000, fpp);
-	Value downwards = make(&bloom, 1000, fpp);
+	Blob upwards = make(&bloom, 1000, fpp);
+	Blob downwards = make(&bloom, 1000, fpp);
 
 	edit_range(&upwards, bloom_add, start, 1000, 1);
 	simd_use(SIMD_PORTABLE);
@@ -187,13 +187,13 @@ unions_lose_nothing(void)
 	int64_t first = random_start();
 	int64_t end = first;
 	double rates = 0;
-	Value all = make(&bloom, 1, 0.5);
+	Blob all = make(&bloom, 1, 0.5);
 
 	for (uint64_t parts = 1 + random_below(100); parts > 0; parts--)
 	{
 		double fpp = random_below(4) ? 1e-4 : 1e-6;
 		int64_t count = (int64_t) random_below(random_below(8) ? 80 : 500);
-		Value part = make(&bloom, random_below(4) ? 100 : 10, fpp);
+		Blob part = make(&bloom, random_below(4) ? 100 : 10, fpp);
 
 		edit_range(&part, bloom_add, end, count, 1);
 		bloom_unite(&all, host_sliced_source(part.bytes, part.size));
@@ -204,7 +204,7 @@ unions_lose_nothing(void)
 	CHECK(count_found(&bloom, all, first, end - first, 1) == end - first);
 	CHECK(checked_info(&bloom, all).current_fpp <= rates);
 
-	Value twice = value_copy(all.bytes, all.size);
+	Blob twice = value_copy(all.bytes, all.size);
 
 	bloom_unite(&twice, host_sliced_source(all.bytes, all.size));
 	CHECK(same_bytes(twice, all));
@@ -219,7 +219,7 @@ removal_loses_nothing(void)
 	uint64_t burst = UINT64_C(1) << random_below(10);
 	int64_t copies[2000] = {0};
 	int64_t total = 0;
-	Value filter = cuckoo_new((double) (1 + random_below(100)), 0.03);
+	Blob filter = cuckoo_new((double) (1 + random_below(100)), 0.03);
 
 	for (int phase = 0; phase < 4; phase++)
 	{
@@ -248,7 +248,7 @@ static void
 every_other_key_survives(void)
 {
 	int64_t start = random_start();
-	Value filter = cuckoo_new(64, 0.01);
+	Blob filter = cuckoo_new(64, 0.01);
 
 	edit_range(&filter, cuckoo_add, start, 100000, 1);
 	edit_range(&filter, cuckoo_remove, start, 50000, 2);
@@ -260,7 +260,7 @@ static void
 freed_room_is_used_again(void)
 {
 	int64_t start = random_start();
-	Value filter = cuckoo_new(100, 0.001);
+	Blob filter = cuckoo_new(100, 0.001);
 
 	edit_range(&filter, cuckoo_add, start, 600, 1);
 	for (int turn = 0; turn < 50; turn++, start += 300)
@@ -286,7 +286,7 @@ parts_gather_into_one(void)
 		gather_add(parts[random_below(2)], &order, integer(start + row % keys));
 	for (int i = 0; i < 3; i++)
 	{
-		Value flat = gather_flatten(parts[i]);
+		Blob flat = gather_flatten(parts[i]);
 		Fault fault;
 
 		CHECK(gather_validate(flat.bytes, flat.size, kind->tag, &fault));
@@ -294,7 +294,7 @@ parts_gather_into_one(void)
 	}
 	gather_settle(whole);
 
-	Value filter = gather_finish(whole);
+	Blob filter = gather_finish(whole);
 	FilterInfo info = checked_info(kind, filter);
 
 	CHECK(count_found(kind, filter, start, keys, 1) == keys);
@@ -318,7 +318,7 @@ a_probe_reads_little(void)
 {
 	const Kind *kind = random_kind();
 	int64_t start = random_start();
-	Value filter = make(kind, 3000, random_fpp(kind));
+	Blob filter = make(kind, 3000, random_fpp(kind));
 
 	edit_range(&filter, kind->add, start, 5000, 1);
 	for (int64_t key = start - 100; key < start + 100; key++)
@@ -333,8 +333,8 @@ a_probe_reads_little(void)
 typedef struct Trial
 {
 	const Kind *kind;
-	Value damaged;
-	Value sound;
+	Blob damaged;
+	Blob sound;
 	int step;
 } Trial;
 
@@ -342,8 +342,8 @@ static void
 use_damaged(void *argument)
 {
 	const Trial *trial = argument;
-	Value own = value_copy(trial->damaged.bytes, trial->damaged.size);
-	Value sound = value_copy(trial->sound.bytes, trial->sound.size);
+	Blob own = value_copy(trial->damaged.bytes, trial->damaged.size);
+	Blob sound = value_copy(trial->sound.bytes, trial->sound.size);
 	Source *sliced = host_sliced_source(own.bytes, own.size);
 
 	if (trial->step == 0)
@@ -396,14 +396,14 @@ damage_stays_in_bounds(void)
 static void
 guava_bytes_come_back(void)
 {
-	Value filter = bloom_new((double) random_below(500), 0.03, LAYOUT_GUAVA_INT);
-	Value imported;
+	Blob filter = bloom_new((double) random_below(500), 0.03, LAYOUT_GUAVA_INT);
+	Blob imported;
 	Fault fault;
 
 	edit_range(&filter, bloom_add, -100, 200, 1);
 
-	Value bytes = guava_export(host_sliced_source(filter.bytes, filter.size));
-	Value cut = value_copy(bytes.bytes, random_below(bytes.size));
+	Blob bytes = guava_export(host_sliced_source(filter.bytes, filter.size));
+	Blob cut = value_copy(bytes.bytes, random_below(bytes.size));
 
 	CHECK(!guava_import(cut.bytes, cut.size, LAYOUT_GUAVA_INT, &imported, &fault));
 	CHECK(guava_import(bytes.bytes, bytes.size, LAYOUT_GUAVA_INT, &imported, &fault));

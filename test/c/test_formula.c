@@ -81,7 +81,7 @@ agrees_with_truth_table(void)
 	Match here;
 	Match there;
 	Fault fault;
-	Value travelled;
+	Blob travelled;
 	Set result;
 
 	if (!match_start(&here, text, end - text, &fault))
@@ -93,7 +93,7 @@ agrees_with_truth_table(void)
 	add_share(&here, share);
 	add_share(&there, ~share);
 
-	Value flat = match_flatten(&there);
+	Blob flat = match_flatten(&there);
 
 	CHECK(match_accept(flat.bytes, flat.size, &travelled, &fault));
 	match_add_flat(&here, travelled.bytes, travelled.size);
@@ -128,13 +128,13 @@ damaged_state_is_refused_or_sound(void)
 	Match match;
 	Match revived = {0};
 	Fault fault;
-	Value accepted;
+	Blob accepted;
 
 	CHECK(match_start(&match, text, strlen(text), &fault));
 	add_share(&match, random_word());
 
-	Value flat = match_flatten(&match);
-	Value cut = value_copy(flat.bytes, random_below(flat.size));
+	Blob flat = match_flatten(&match);
+	Blob cut = value_copy(flat.bytes, random_below(flat.size));
 
 	CHECK(!match_accept(cut.bytes, cut.size, &accepted, &fault));
 	flat.bytes[random_below(flat.size)] ^= 1 << random_below(8);
@@ -142,7 +142,7 @@ damaged_state_is_refused_or_sound(void)
 		return;
 	match_add_flat(&revived, accepted.bytes, accepted.size);
 
-	Value result = match_result(&revived);
+	Blob result = match_result(&revived);
 
 	CHECK(set_validate(result.bytes, result.size, &fault));
 }

@@ -38,13 +38,13 @@ span_of(SetFormat format)
 }
 
 /* A few stretches, each of its own density, some at the ends of the span and around zero. */
-static Value
+static Blob
 random_set(IdRange span, uint64_t most_ranges)
 {
 	static IdRange ranges[RANGES_MAX];
 	uint64_t width = (uint64_t) span.last - (uint64_t) span.first;
 	size_t count = 0;
-	Value value;
+	Blob value;
 	Fault fault;
 
 	for (uint64_t stretches = random_below(5); stretches > 0; stretches--)
@@ -70,11 +70,11 @@ random_set(IdRange span, uint64_t most_ranges)
 	return value;
 }
 
-static Value
-exported(SetFormat format, Value value)
+static Blob
+exported(SetFormat format, Blob value)
 {
 	Set set;
-	Value bytes;
+	Blob bytes;
 	Fault fault;
 
 	set_open(&set, host_sliced_source(value.bytes, value.size));
@@ -84,9 +84,9 @@ exported(SetFormat format, Value value)
 
 /* Equal sets have equal stored bytes, so this also shows that the result is compact. */
 static bool
-imports_as(SetFormat format, const uint8_t *bytes, size_t size, Value expected)
+imports_as(SetFormat format, const uint8_t *bytes, size_t size, Blob expected)
 {
-	Value value;
+	Blob value;
 	Fault fault;
 
 	return interchange_import(format, exact_copy(bytes, size), size, &value, &fault) &&
@@ -98,8 +98,8 @@ round_trip(void)
 {
 	for (SetFormat format = 0; format < SET_FORMATS; format++)
 	{
-		Value value = random_set(span_of(format), RANGES_MAX - 8);
-		Value bytes = exported(format, value);
+		Blob value = random_set(span_of(format), RANGES_MAX - 8);
+		Blob bytes = exported(format, value);
 
 		CHECK(imports_as(format, bytes.bytes, bytes.size, value));
 	}
@@ -108,9 +108,9 @@ round_trip(void)
 static void
 flat_bits_are_members(void)
 {
-	Value value = random_set(span_of(FORMAT_REDIS), RANGES_MAX - 8);
-	Value bitset = exported(FORMAT_BITSET, value);
-	Value redis = exported(FORMAT_REDIS, value);
+	Blob value = random_set(span_of(FORMAT_REDIS), RANGES_MAX - 8);
+	Blob bitset = exported(FORMAT_BITSET, value);
+	Blob redis = exported(FORMAT_REDIS, value);
 	Set set;
 
 	set_of_value(&set, value);
@@ -135,7 +135,7 @@ any_runs_are_read(void)
 	uint64_t most = UINT64_C(1) << random_below(8);
 	uint32_t count = 0;
 	uint32_t members = 0;
-	Value expected;
+	Blob expected;
 	Fault fault;
 
 	for (uint32_t at = random_below(9); at < CHUNK_IDS && count < UINT16_MAX; count++)
@@ -177,8 +177,8 @@ bad_input_is_refused_or_read(void)
 {
 	for (SetFormat format = 0; format <= FORMAT_EWAH32; format++)
 	{
-		Value bytes = exported(format, random_set(span_of(format), 200));
-		Value value;
+		Blob bytes = exported(format, random_set(span_of(format), 200));
+		Blob value;
 		Fault fault;
 
 		for (int i = 0; i < 30; i++)
@@ -201,7 +201,7 @@ bad_input_is_refused_or_read(void)
 typedef struct Export
 {
 	SetFormat format;
-	Value value;
+	Blob value;
 } Export;
 
 static void
@@ -209,7 +209,7 @@ export_damaged(void *argument)
 {
 	const Export *job = argument;
 	Set set;
-	Value bytes;
+	Blob bytes;
 	Fault fault;
 
 	set_open_bytes(&set, damaged_copy(job->value.bytes, job->value.size), job->value.size);

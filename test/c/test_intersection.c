@@ -14,7 +14,7 @@ typedef struct Sample
 {
 	int64_t ids[IDS_MAX];
 	size_t count;
-	Value value;
+	Blob value;
 } Sample;
 
 static Sample left, right, common;
@@ -55,7 +55,7 @@ draw_pair(void)
 }
 
 static Set *
-open_either_way(Set *set, Value value)
+open_either_way(Set *set, Blob value)
 {
 	if (random_below(2) == 0)
 		set_open_bytes(set, memcpy(host_alloc(value.size), value.bytes, value.size), value.size);
@@ -85,7 +85,7 @@ matches_a_merge(void)
 	CHECK(set_overlaps(&a, &b) == (common.count > 0));
 	CHECK(set_count_combined(BIT_AND, &a, &b) == (int64_t) common.count);
 
-	Value result = set_combine(BIT_AND, &a, &b);
+	Blob result = set_combine(BIT_AND, &a, &b);
 
 	CHECK(result.size == common.value.size);
 	CHECK(memcmp(result.bytes, common.value.bytes, result.size) == 0);
@@ -109,7 +109,7 @@ survives_damage(void)
 	draw_pair();
 	for (int round = 0; round < 10; round++)
 	{
-		Value value = round % 2 == 0 ? left.value : right.value;
+		Blob value = round % 2 == 0 ? left.value : right.value;
 
 		/* Mostly near the end, where the directory is. */
 		value.bytes[value.size - 1 - random_below(1 + random_below(value.size))] = random_word();

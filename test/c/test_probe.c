@@ -12,7 +12,7 @@
 #define CHUNKS 320
 
 /* Bitsets, but for an array or a missing chunk here and there. */
-static Value
+static Blob
 random_dense(int64_t first_key)
 {
 	uint64_t words[CHUNK_WORDS];
@@ -34,7 +34,7 @@ random_dense(int64_t first_key)
 }
 
 /* From lists to arrays, and reaching past both ends of the dense set. */
-static Value
+static Blob
 random_sparse(int64_t first_key)
 {
 	size_t count = 1 + random_below((size_t) 100 << random_below(9));
@@ -63,8 +63,8 @@ probing_agrees(void)
 		writer_start(&writer, 0);
 		intersect(&sparse, &dense, &writer, INT64_MAX);
 
-		Value expected = writer_finish(&writer);
-		Value actual = set_combine(BIT_AND, &dense, &sparse);
+		Blob expected = writer_finish(&writer);
+		Blob actual = set_combine(BIT_AND, &dense, &sparse);
 
 		CHECK(actual.size == expected.size &&
 			  memcmp(actual.bytes, expected.bytes, actual.size) == 0);

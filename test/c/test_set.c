@@ -16,7 +16,7 @@ static void
 lookups_agree(void)
 {
 	Members members = members_random(SIZE);
-	Value value = members_store(members);
+	Blob value = members_store(members);
 	Set *set = open_somehow(value);
 
 	CHECK(value_holds(value, members));
@@ -48,9 +48,9 @@ static void
 set_opens_within_a_value(void)
 {
 	Members members = members_random(SIZE);
-	Value value = members_store(members);
+	Blob value = members_store(members);
 	size_t start = random_below(100);
-	Value outer = value_alloc(start + value.size + random_below(2));
+	Blob outer = value_alloc(start + value.size + random_below(2));
 	Source whole = source_of_value(outer);
 	Source *source = random_below(2) ? &whole : host_sliced_source(outer.bytes, outer.size);
 	Set set;
@@ -124,8 +124,8 @@ members_order(Members a, Members b)
 static void
 pair_agrees(Members a, Members b)
 {
-	Value x = members_store(a);
-	Value y = members_store(b);
+	Blob x = members_store(a);
+	Blob y = members_store(b);
 	size_t common = members_combine(BIT_AND, a, b).count;
 	int order = members_order(a, b);
 
@@ -202,7 +202,7 @@ static void
 range_operations_agree(void)
 {
 	Members members = members_random(SIZE);
-	Value value = members_store(members);
+	Blob value = members_store(members);
 	IdRange narrow = short_range_near(members, random_below(8) ? 100 : 140000);
 	IdRange wide = {members_probe(members), members_probe(members)};
 	Members inside = {members_copy(members).ids, 0};
@@ -250,7 +250,7 @@ ranges_and_text_agree(void)
 	IdRange *ranges = ranges_of(members, &count);
 	char *text = host_alloc(48 * count + 3);
 	char *end = text;
-	Value value;
+	Blob value;
 	Fault fault;
 
 	CHECK(set_from_ranges(ranges, count, &value, &fault) && value_holds(value, members));
@@ -272,7 +272,7 @@ static void
 printing_agrees(void)
 {
 	Members members = members_random(SIZE);
-	Value value = members_store(members);
+	Blob value = members_store(members);
 	char *expected = host_alloc(21 * members.count + 3);
 	char *end = stpcpy(expected, "{");
 	size_t items = 0;
@@ -297,7 +297,7 @@ static void
 huge_ranges_are_refused_at_once(void)
 {
 	IdRange range = {INT64_MIN >> random_below(20), INT64_MAX >> random_below(20)};
-	Value value;
+	Blob value;
 	Fault fault;
 
 	CHECK(!set_from_ranges(&range, 1, &value, &fault) && fault.kind == FAULT_LIMIT);
@@ -308,7 +308,7 @@ typedef struct Shift
 {
 	Set *set;
 	int64_t delta;
-	Value result;
+	Blob result;
 } Shift;
 
 static void
@@ -347,7 +347,7 @@ small_questions_read_little(void)
 	for (size_t i = 0; i < members.count; i++)
 		members.ids[i] = (int64_t) (i * 128);
 
-	Value value = members_store(members);
+	Blob value = members_store(members);
 
 	for (int question = 0; question < 90; question++)
 	{

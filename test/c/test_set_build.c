@@ -247,14 +247,14 @@ memory_follows_the_result(void)
 	for (int i = 0; i < 3000000; i++)
 		builder_add_id(&builder, (int64_t) (i % 60000) * 1000003);
 
-	Value value = builder_finish(&builder);
+	Blob value = builder_finish(&builder);
 
 	CHECK(set_of_value(&set, value)->cardinality == 60000);
 	CHECK(host_memory_peak() <= 3 * value.size + ((size_t) 16 << 20));
 }
 
 static size_t
-peak_of_copies(Value value, int copies)
+peak_of_copies(Blob value, int copies)
 {
 	SetBuilder builder;
 	Set set;
@@ -274,7 +274,7 @@ copies_take_no_more_memory(void)
 	for (size_t i = 0; i < evens.count; i++)
 		evens.ids[i] *= 2;
 
-	Value value = set_from_ids(evens.ids, evens.count);
+	Blob value = set_from_ids(evens.ids, evens.count);
 	size_t peak = peak_of_copies(value, 20);
 	size_t in_use = host_memory_in_use();
 

@@ -19,8 +19,8 @@
 
 typedef struct Trial
 {
-	Value value;
-	Value other;
+	Blob value;
+	Blob other;
 	Members members;
 	int operation;
 	bool sliced;
@@ -120,10 +120,10 @@ operate(void *argument)
 }
 
 /* Mostly in the header and the directory, which steer the readers. */
-static Value
-damaged(Value sound)
+static Blob
+damaged(Blob sound)
 {
-	Value value = value_copy(sound.bytes, sound.size);
+	Blob value = value_copy(sound.bytes, sound.size);
 	Set *set = open_whole(sound);
 	size_t directory = value.size - GREATER(set->blocks_end, 1);
 
@@ -154,8 +154,8 @@ static void
 damage_stays_in_bounds(void)
 {
 	Trial trial = {.members = members_random(4000)};
-	Value sound = members_store(trial.members);
-	Value related = members_store(members_related(trial.members));
+	Blob sound = members_store(trial.members);
+	Blob related = members_store(members_related(trial.members));
 
 	alarm(ROUND_SECONDS_MAX);
 	for (int i = 0; i < 4 * OPERATIONS; i++)
@@ -176,14 +176,14 @@ static void
 what_is_accepted_is_sound(void)
 {
 	Members members = members_random(2000);
-	Value sound = members_store(members);
-	Value accepted;
+	Blob sound = members_store(members);
+	Blob accepted;
 	Fault fault;
 
 	CHECK(set_accept(sound.bytes, sound.size, &accepted, &fault) && value_holds(accepted, members));
 	for (int i = 0; i < 20; i++)
 	{
-		Value value = damaged(sound);
+		Blob value = damaged(sound);
 		SetCursor cursor;
 
 		if (!set_accept(value.bytes, value.size, &accepted, &fault))
@@ -206,7 +206,7 @@ what_is_accepted_is_sound(void)
 static void
 prefixes_are_refused(void)
 {
-	Value value = members_store(members_random(900));
+	Blob value = members_store(members_random(900));
 	Fault fault;
 
 	for (size_t size = 0; size <= value.size + 1; size++)
@@ -243,7 +243,7 @@ garbled_text_is_judged(void)
 										"-9223372036854775808"};
 	char text[300] = "{";
 	char *end = text + random_below(2);
-	Value value;
+	Blob value;
 	Fault fault;
 
 	for (uint64_t count = random_below(8); count > 0; count--)
