@@ -23,7 +23,7 @@ typedef struct BsiBuilder
 static inline bool
 bsi_builder_has_room(const BsiBuilder *builder, int64_t value)
 {
-	return builder->count < builder->room && (builder->values || value == 1);
+	return builder->ids && builder->count < builder->room && (builder->values || value == 1);
 }
 
 extern void bsi_builder_make_room(BsiBuilder *builder, int64_t value);
