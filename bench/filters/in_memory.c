@@ -23,7 +23,7 @@
 #define FALSE_POSITIVES 10000
 
 /* A small filter's rate depends on its keys, so it is averaged over many: this many keys in all. */
-#define KEYS_AVERAGED 1000000
+#define KEYS_AVERAGED 30000000
 #define FILTERS_MAX 1000
 
 static double
