@@ -67,12 +67,13 @@ COMMENT ON FUNCTION bitmap_andnot(bitmap, bigint) IS 'implementation of - operat
 CREATE OPERATOR - (LEFTARG = bitmap, RIGHTARG = bigint, FUNCTION = bitmap_andnot);
 COMMENT ON OPERATOR - (bitmap, bigint) IS 'difference';
 
-CREATE FUNCTION bitmap_andnot(a bitmap, ids anyarray) RETURNS bitmap
+-- With anyarray, "$1 - keys" on a varchar[] would no longer resolve to jsonb's operator.
+CREATE FUNCTION bitmap_andnot(a bitmap, ids bigint[]) RETURNS bitmap
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_andnot_array'
 	LANGUAGE C IMMUTABLE PARALLEL SAFE COST 20;
-COMMENT ON FUNCTION bitmap_andnot(bitmap, anyarray) IS 'implementation of - operator';
-CREATE OPERATOR - (LEFTARG = bitmap, RIGHTARG = anyarray, FUNCTION = bitmap_andnot);
-COMMENT ON OPERATOR - (bitmap, anyarray) IS 'difference';
+COMMENT ON FUNCTION bitmap_andnot(bitmap, bigint[]) IS 'implementation of - operator';
+CREATE OPERATOR - (LEFTARG = bitmap, RIGHTARG = bigint[], FUNCTION = bitmap_andnot);
+COMMENT ON OPERATOR - (bitmap, bigint[]) IS 'difference';
 
 CREATE FUNCTION bitmap_andnot(a bitmap, ids anyrange) RETURNS bitmap
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_andnot_range'
