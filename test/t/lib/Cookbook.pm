@@ -1,0 +1,30 @@
+# Reads the recipes out of docs/cookbook.md, so that the tests and the benchmark run what it shows.
+package Cookbook;
+
+use strict;
+use warnings;
+
+use Exporter qw(import);
+use File::Basename qw(dirname);
+use File::Spec;
+
+our @EXPORT_OK = qw(recipe_block);
+
+my $page = File::Spec->rel2abs(dirname(__FILE__) . '/../../../docs/cookbook.md');
+
+# The first block in a language under a heading. A recipe's first "sql" block is its schema.
+sub recipe_block
+{
+	my ($heading, $language) = @_;
+
+	open my $file, '<', $page or die "cannot read $page: $!\n";
+	my $text = do { local $/ = undef; <$file> };
+	close $file;
+
+	my ($recipe) = $text =~ /^## \Q$heading\E\n(.*?)(?=^## |\z)/ms;
+	my ($block) = ($recipe // '') =~ /^```$language\n(.*?)^```$/ms;
+
+	return $block // die "$page has no $language block under \"$heading\"\n";
+}
+
+1;
