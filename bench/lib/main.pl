@@ -32,7 +32,8 @@ sub choose_rows ($rows, @names)
 		die "no suite or row is named \"$name\"; see --list\n"
 		  unless any { is_named($_, $name) } @$rows;
 	}
-	return grep { my $row = $_; !@names || any { is_named($row, $_) } @names } @$rows;
+	return grep { $options->{list} || !$_->{suite}{only_if_named} } @$rows unless @names;
+	return grep { my $row = $_; any { is_named($row, $_) } @names } @$rows;
 }
 
 sub run_row ($row, $data)
@@ -47,8 +48,11 @@ sub run_row ($row, $data)
 	return Bench::Measure::measure($row, $options->{runs}, @contenders);
 }
 
-%$options = (runs => 5, seed => 0, tsv => checkout() . '/build/bench.tsv', without => '');
-GetOptions($options, qw(list prepare rebuild real-data=s runs=i seed=i tsv=s without=s)) or exit 2;
+%$options =
+  (runs => 5, scale => 1, seed => 0, tsv => checkout() . '/build/bench.tsv', without => '');
+GetOptions($options, qw(list prepare rebuild real-data=s runs=i scale=f seed=i tsv=s without=s))
+  or exit 2;
+die "--scale must be from 0.001 to 1\n" if $options->{scale} < 0.001 || $options->{scale} > 1;
 die "--runs must be at least 1\n" if $options->{runs} < 1;
 die "--real-data: $options->{'real-data'} is not a folder\n"
   if defined $options->{'real-data'} && !-d $options->{'real-data'};
@@ -63,7 +67,9 @@ my @suites = Bench::Suite::read_all("$FindBin::Bin/../suites");
 my @rows = choose_rows([ map { $_->{rows}->@* } @suites ], @ARGV);
 if ($options->{list})
 {
-	printf "%-40s %s\n", "$_->{suite}{name}/$_->{id}", $_->{title} for @rows;
+	printf "%-40s %s\n", "$_->{suite}{name}/$_->{id}",
+	  $_->{title} . ($_->{suite}{only_if_named} ? ' (only if named)' : '')
+	  for @rows;
 	exit;
 }
 

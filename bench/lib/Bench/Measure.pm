@@ -67,27 +67,39 @@ sub memory_of ($pid)
 	return { map { /^(\w+):\s+(\d+) kB/ ? ($1 => $2 * 1024 / 1e6) : () } @lines };
 }
 
-# How far a fresh backend's private memory rises. The kernel's high-water mark includes the shared
-# buffers touched, so subtracting them is exact only for a peak at the end; polling sees the others.
+# Runs queries at once, each given as a fresh connection and its SQL. Returns the sum of how far
+# each backend's private memory rose, and their first rows. The kernel's high-water mark includes
+# the shared buffers touched, so subtracting them is exact only for a peak at the end; polling sees
+# the others.
+sub watch_memory (@queries)
+{
+	my @jobs = map { +{ db => $_->[0], sql => $_->[1] } } @queries;
+	my ($rise, @answer) = (0);
+
+	for my $job (@jobs)
+	{
+		$job->{before} = $job->{peak} = memory_of($job->{db}{pg_pid})->{RssAnon};
+		$job->{statement} = $job->{db}->prepare($job->{sql}, { pg_async => PG_ASYNC });
+		$job->{statement}->execute;
+	}
+	while (my @running = grep { !$_->{db}->pg_ready } @jobs)
+	{
+		$_->{peak} = max($_->{peak}, memory_of($_->{db}{pg_pid})->{RssAnon}) for @running;
+		sleep 0.001;
+	}
+	for my $job (@jobs)
+	{
+		$job->{db}->pg_result;
+		my $end = memory_of($job->{db}{pg_pid});
+		$rise += max($job->{peak}, $end->{VmHWM} - $end->{RssShmem} - $end->{RssFile}) - $job->{before};
+		push @answer, $job->{statement}->fetchall_arrayref->[0]->@* if $job->{statement}{NUM_OF_FIELDS};
+	}
+	return ($rise, join ',', @answer);
+}
+
 sub memory_sampler ($row, $contender, $query)
 {
-	return sub () {
-		my $db = open_session($row, $contender);
-		my $before = memory_of($db->{pg_pid})->{RssAnon};
-		my $statement = $db->prepare($query, { pg_async => PG_ASYNC });
-		my $peak = $before;
-
-		$statement->execute;
-		until ($db->pg_ready)
-		{
-			$peak = max($peak, memory_of($db->{pg_pid})->{RssAnon});
-			sleep 0.001;
-		}
-		$db->pg_result;
-		my $end = memory_of($db->{pg_pid});
-		$peak = max($peak, $end->{VmHWM} - $end->{RssShmem} - $end->{RssFile});
-		return ($peak - $before, join ',', $statement->fetchall_arrayref->[0]->@*);
-	};
+	return sub () { return watch_memory([ open_session($row, $contender), $query ]) };
 }
 
 # The query's first column is the figure, and any others are its answer.

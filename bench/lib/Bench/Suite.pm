@@ -29,9 +29,9 @@ sub option ($name)
 	return $options{$name};
 }
 
-sub suite ($title)
+sub suite ($title, %fields)
 {
-	$current->{title} = $title;
+	$current->@{qw(title only_if_named)} = ($title, $fields{only_if_named});
 	return;
 }
 
