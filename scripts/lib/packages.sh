@@ -20,6 +20,9 @@ package_list() {
 		tap      default-jdk-headless      javac
 		tap      libguava-java             /usr/share/java/guava.jar
 		tap      libjavaewah-java          /usr/share/java/javaewah.jar
+		fuzz     clang                     clang
+		fuzz     libclang-rt-dev           clang
+		fuzz     llvm                      llvm-symbolizer
 		bench    xz-utils                  xz
 		bench    libdbd-pg-perl            DBD::Pg
 		lint     git                       git
