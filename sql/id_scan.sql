@@ -106,7 +106,7 @@ ROLLBACK;
 BEGIN;
 SELECT set_config(name, 'on', true) FROM pg_settings
 WHERE name IN ('force_parallel_mode', 'debug_parallel_query');
-SELECT * FROM compare('SELECT name, sum(id) FROM segments JOIN users ON id <@ ids GROUP BY 1');
+SELECT * FROM compare('SELECT name, sum(big) FROM segments JOIN users ON id <@ ids GROUP BY 1');
 ROLLBACK;
 
 -- Neither a user's function nor the result sees a row that a policy hides.

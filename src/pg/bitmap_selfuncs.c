@@ -42,7 +42,7 @@ typedef struct Side
 typedef struct Wanted
 {
 	Set *set;
-	IdRange range;
+	IdRange range; /* of a set, its bounds */
 	double count;
 } Wanted;
 
@@ -154,7 +154,10 @@ read_wanted(const Const *constant, OperandType type, Set *space, Wanted *wanted)
 			break;
 	}
 	if (wanted->set)
+	{
 		wanted->count = (double) wanted->set->cardinality;
+		wanted->range = wanted->count > 0 ? set_bounds(wanted->set) : (IdRange){1, 0};
+	}
 	else if (wanted->range.first <= wanted->range.last)
 		wanted->count = (double) ((uint64) wanted->range.last - (uint64) wanted->range.first) + 1;
 	return true;
@@ -163,8 +166,8 @@ read_wanted(const Const *constant, OperandType type, Set *space, Wanted *wanted)
 static bool
 is_wanted(const Wanted *wanted, int64 id)
 {
-	return wanted->set ? set_contains(wanted->set, id)
-					   : id >= wanted->range.first && id <= wanted->range.last;
+	return id >= wanted->range.first && id <= wanted->range.last &&
+		   (!wanted->set || set_contains(wanted->set, id));
 }
 
 /* The recorded values of a slot, against the wanted ids. */

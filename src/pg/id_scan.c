@@ -37,13 +37,23 @@ typedef struct IdType
 {
 	Oid oid;
 	IdRange range;
+	RegProcedure equal;
 	RegProcedure at_least;
 	RegProcedure at_most;
 } IdType;
 
-static const IdType id_types[] = {{INT2OID, {PG_INT16_MIN, PG_INT16_MAX}, F_INT2GE, F_INT2LE},
-								  {INT4OID, {PG_INT32_MIN, PG_INT32_MAX}, F_INT4GE, F_INT4LE},
-								  {INT8OID, {PG_INT64_MIN, PG_INT64_MAX}, F_INT8GE, F_INT8LE}};
+static const IdType id_types[] = {
+	{INT2OID, {PG_INT16_MIN, PG_INT16_MAX}, F_INT2EQ, F_INT2GE, F_INT2LE},
+	{INT4OID, {PG_INT32_MIN, PG_INT32_MAX}, F_INT4EQ, F_INT4GE, F_INT4LE},
+	{INT8OID, {PG_INT64_MIN, PG_INT64_MAX}, F_INT8EQ, F_INT8GE, F_INT8LE}};
+
+/* One id has a search of its own, since a B-tree sets up one key faster than two. */
+typedef struct Search
+{
+	IndexScanDesc scan; /* begun when first needed */
+	int key_count;
+	ScanKeyData keys[2];
+} Search;
 
 typedef enum Phase
 {
@@ -63,9 +73,10 @@ typedef struct IdScan
 	int64 lookup_max;
 
 	Relation index;
-	IndexScanDesc index_scan; /* the two scans begin when first needed */
+	Search for_id;
+	Search for_range;
+	IndexScanDesc index_scan; /* of the latest search */
 	TableScanDesc table_scan;
-	ScanKeyData keys[2];
 
 	Phase phase;
 	ExprContext *set_context; /* its memory lasts until the next scan */
@@ -116,8 +127,11 @@ begin_id_scan(CustomScanState *node, EState *estate, int flags)
 			scan->type = &id_types[i];
 	if (!scan->type)
 		elog(ERROR, "id scan's index is not on an integer");
-	ScanKeyInit(&scan->keys[0], 1, BTGreaterEqualStrategyNumber, scan->type->at_least, 0);
-	ScanKeyInit(&scan->keys[1], 1, BTLessEqualStrategyNumber, scan->type->at_most, 0);
+	scan->for_id.key_count = 1;
+	scan->for_range.key_count = 2;
+	ScanKeyInit(&scan->for_id.keys[0], 1, BTEqualStrategyNumber, scan->type->equal, 0);
+	ScanKeyInit(&scan->for_range.keys[0], 1, BTGreaterEqualStrategyNumber, scan->type->at_least, 0);
+	ScanKeyInit(&scan->for_range.keys[1], 1, BTLessEqualStrategyNumber, scan->type->at_most, 0);
 }
 
 /* The range lies within that of the id's type. */
@@ -125,21 +139,23 @@ static void
 search_index(IdScan *scan, IdRange range)
 {
 	EState *estate = scan->node.ss.ps.state;
+	Search *search = range.first == range.last ? &scan->for_id : &scan->for_range;
 
 	/* Where bigint is passed by reference, the keys must outlast the row. */
 	MemoryContext caller = MemoryContextSwitchTo(scan->set_context->ecxt_per_tuple_memory);
 
-	scan->keys[0].sk_argument = datum_of_id(scan, range.first);
-	scan->keys[1].sk_argument = datum_of_id(scan, range.last);
+	search->keys[0].sk_argument = datum_of_id(scan, range.first);
+	search->keys[1].sk_argument = datum_of_id(scan, range.last);
 	MemoryContextSwitchTo(estate->es_query_cxt);
-	if (!scan->index_scan)
-		scan->index_scan =
+	if (!search->scan)
+		search->scan =
 			index_beginscan(scan->node.ss.ss_currentRelation, scan->index, estate->es_snapshot,
 #if PG_VERSION_NUM >= 180000
 							NULL,
 #endif
-							lengthof(scan->keys), 0);
-	index_rescan(scan->index_scan, scan->keys, lengthof(scan->keys), NULL, 0);
+							search->key_count, 0);
+	index_rescan(search->scan, search->keys, search->key_count, NULL, 0);
+	scan->index_scan = search->scan;
 	MemoryContextSwitchTo(caller);
 }
 
@@ -340,8 +356,10 @@ end_id_scan(CustomScanState *node)
 {
 	IdScan *scan = (IdScan *) node;
 
-	if (scan->index_scan)
-		index_endscan(scan->index_scan);
+	if (scan->for_id.scan)
+		index_endscan(scan->for_id.scan);
+	if (scan->for_range.scan)
+		index_endscan(scan->for_range.scan);
 	if (scan->table_scan)
 		table_endscan(scan->table_scan);
 	index_close(scan->index, NoLock);
