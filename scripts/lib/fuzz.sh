@@ -2,7 +2,8 @@
 # Runs the libFuzzer targets of test/fuzz. An input that fails is saved in build/fuzz/found/.
 
 # Both parts of an input can hold a bitset container of 8 kB. A sound input takes under a second.
-fuzz_options=(-max_len=20000 -timeout=60 -artifact_prefix=build/fuzz/found/)
+# The entropic schedule would take a third of the time.
+fuzz_options=(-max_len=20000 -entropic=0 -timeout=60 -artifact_prefix=build/fuzz/found/)
 
 # Replays the kept inputs, and then tries the same new ones every time.
 fuzz_briefly() {

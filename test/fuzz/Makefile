@@ -29,9 +29,10 @@ $(TARGETS:%=$(OUT)/%): $(OUT)/%: $(OUT)/test/fuzz/%.o $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 # Only the product's own branches guide the search. Tracing comparisons finds the constants that a
-# parser wants, but in the kernels it would only take time.
-$(OUT)/src/%.o: GUIDANCE = -fsanitize=fuzzer-no-link $(if $(filter src/bits,$(*D)),$(UNTRACED))
-UNTRACED = -fno-sanitize-coverage=trace-cmp
+# parser wants; elsewhere it would only halve the speed.
+TRACED = %text %validate %import %/formula %/bloom %/cuckoo %/gather %/guava
+$(OUT)/src/%.o: GUIDANCE = -fsanitize=fuzzer-no-link \
+	$(if $(filter $(TRACED),$*),,-fno-sanitize-coverage=trace-cmp)
 
 $(OUT)/%.o: $(TOP)/%.c Makefile
 	@mkdir -p $(@D)

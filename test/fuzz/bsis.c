@@ -9,7 +9,7 @@
 #include "bsi/scan.h"
 
 /* Values that change seldom, or are seldom set, give slices that are runs or arrays. */
-Value
+Blob
 seed_bsi(Members members, bool is_wide)
 {
 	static const int shifts[] = {63, 62, 60, 56, 40, 1};
@@ -46,7 +46,7 @@ seed_bsis(Input *input, bool is_wide)
 }
 
 static Bsi *
-open_bsi(Value value)
+open_bsi(Blob value)
 {
 	return bsi_open(host_alloc(sizeof(Bsi)), source_somehow(value));
 }
@@ -85,14 +85,14 @@ check_summaries(Bsi *bsi)
 }
 
 static void
-check_merges(Value value, Value other)
+check_merges(Blob value, Blob other)
 {
 	Bsi *a = open_bsi(value);
 	Bsi *b = open_bsi(other);
 	Bsi *kept = open_bsi(bsi_restrict(BIT_AND, a, &b->ids));
 	Bsi *dropped = open_bsi(bsi_restrict(BIT_ANDNOT, a, &b->ids));
-	Value sums = bsi_merge(BSI_ADD, a, b);
-	Value again;
+	Blob sums = bsi_merge(BSI_ADD, a, b);
+	Blob again;
 	Fault fault;
 
 	REQUIRE(bsi_equal(a, b) == same_bytes(value, other));
@@ -104,11 +104,11 @@ check_merges(Value value, Value other)
 }
 
 void
-exercise_bsi(Value value, Value other)
+exercise_bsi(Blob value, Blob other)
 {
 	Bsi *bsi = open_bsi(value);
 	const char *text = bsi_print(source_somehow(value));
-	Value again;
+	Blob again;
 	Fault fault;
 
 	REQUIRE(bsi_accept(value.bytes, value.size, &again, &fault) && same_bytes(again, value));

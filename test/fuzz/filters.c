@@ -50,8 +50,8 @@ some_count(void)
 	return random_below(UINT64_C(1) << random_below(10));
 }
 
-static Value
-filled(Value filter, FilterEdit *add)
+static Blob
+filled(Blob filter, FilterEdit *add)
 {
 	size_t count = some_count();
 
@@ -63,7 +63,7 @@ filled(Value filter, FilterEdit *add)
 void
 seed_blooms(Input *input, BloomLayout layout)
 {
-	Value empty = bloom_new(ANY_OF(capacities), ANY_OF(rates), layout);
+	Blob empty = bloom_new(ANY_OF(capacities), ANY_OF(rates), layout);
 
 	input->first = filled(value_copy(empty.bytes, empty.size), bloom_add);
 	input->second = filled(empty, bloom_add);
@@ -91,14 +91,14 @@ seed_gatherers(Input *input, ValueTag type)
 }
 
 static void
-check_info(FilterInfo info, Value filter)
+check_info(FilterInfo info, Blob filter)
 {
 	REQUIRE(info.bytes == filter.size && info.keys >= -1);
 	REQUIRE(info.current_fpp >= 0 && info.current_fpp <= 1);
 }
 
 static bool
-can_unite(Value a, Value b)
+can_unite(Blob a, Blob b)
 {
 	const BloomHeader *one = (const BloomHeader *) a.bytes;
 	const BloomHeader *other = (const BloomHeader *) b.bytes;
@@ -110,10 +110,10 @@ can_unite(Value a, Value b)
 }
 
 static void
-check_export(Value filter, BloomLayout layout, const Key *keys)
+check_export(Blob filter, BloomLayout layout, const Key *keys)
 {
-	Value exported = guava_export(source_somehow(filter));
-	Value again;
+	Blob exported = guava_export(source_somehow(filter));
+	Blob again;
 	Fault fault;
 
 	REQUIRE(guava_import(exported.bytes, exported.size, layout, &again, &fault));
@@ -123,12 +123,12 @@ check_export(Value filter, BloomLayout layout, const Key *keys)
 }
 
 void
-exercise_bloom(Value value, Value other)
+exercise_bloom(Blob value, Blob other)
 {
 	BloomLayout layout = ((const BloomHeader *) value.bytes)->layout;
 	const Key *keys = some_keys();
 	const Key *probes = some_keys();
-	Value filter = value_copy(value.bytes, value.size);
+	Blob filter = value_copy(value.bytes, value.size);
 	Fault fault;
 
 	REQUIRE(bloom_validate(value.bytes, value.size, &fault));
@@ -152,12 +152,12 @@ exercise_bloom(Value value, Value other)
 }
 
 void
-exercise_cuckoo(Value value)
+exercise_cuckoo(Blob value)
 {
 	const Key *kept = some_keys();
 	const Key *passing = some_keys();
 	const Key *probes = some_keys();
-	Value filter = value_copy(value.bytes, value.size);
+	Blob filter = value_copy(value.bytes, value.size);
 	Fault fault;
 
 	REQUIRE(cuckoo_validate(value.bytes, value.size, &fault));

@@ -82,13 +82,13 @@ refused(const Fault *fault)
 }
 
 bool
-same_bytes(Value a, Value b)
+same_bytes(Blob a, Blob b)
 {
 	return a.size == b.size && memcmp(a.bytes, b.bytes, a.size) == 0;
 }
 
 char *
-text_of(Value value)
+text_of(Blob value)
 {
 	size_t length = strnlen((const char *) value.bytes, value.size);
 	char *text = memcpy(host_alloc(length + 1), value.bytes, length);
@@ -97,14 +97,14 @@ text_of(Value value)
 	return text;
 }
 
-Value
+Blob
 value_of_text(const char *text)
 {
 	return value_copy((const uint8_t *) text, strlen(text));
 }
 
 Source *
-source_somehow(Value value)
+source_somehow(Blob value)
 {
 	Source *source = host_sliced_source(value.bytes, value.size);
 
@@ -131,7 +131,7 @@ call_operation(void *argument)
 bool
 attempt_each(Operation *const *operations, size_t count, const Input *input)
 {
-	const Value parts[] = {input->first, input->second};
+	const Blob parts[] = {input->first, input->second};
 	bool any_succeeded = false;
 
 	for (size_t i = 0; i < 2 * count; i++)
@@ -146,13 +146,13 @@ attempt_each(Operation *const *operations, size_t count, const Input *input)
 }
 
 /* Not from the host, whose own header would hide a read before the start. */
-static Value
+static Blob
 isolate(const uint8_t *bytes, size_t size)
 {
 	uint8_t *memory = malloc(size + 1);
 
 	REQUIRE(memory);
-	return (Value){memcpy(memory + 1, bytes, size), size};
+	return (Blob){memcpy(memory + 1, bytes, size), size};
 }
 
 static void

@@ -16,8 +16,8 @@
 typedef struct Input
 {
 	unsigned variant; /* below fuzz_variants: which parser of the family */
-	Value first;
-	Value second; /* the other operand, if the target takes one */
+	Blob first;
+	Blob second; /* the other operand, if the target takes one */
 } Input;
 
 extern const unsigned fuzz_variants;
@@ -38,14 +38,14 @@ extern _Noreturn void broken(const char *condition, const char *file, int line);
 /* Checks that a parser's error is fit to report.  Returns false. */
 extern bool refused(const Fault *fault);
 
-extern bool same_bytes(Value a, Value b);
+extern bool same_bytes(Blob a, Blob b);
 
 /* The bytes up to the first zero, terminated, with no room behind them. */
-extern char *text_of(Value value);
-extern Value value_of_text(const char *text);
+extern char *text_of(Blob value);
+extern Blob value_of_text(const char *text);
 
 /* Whole or sliced, at random. */
-extern Source *source_somehow(Value value);
+extern Source *source_somehow(Blob value);
 
 /* Work on stored bytes that nothing has validated. */
 typedef void Operation(Source *a, Source *b);
@@ -62,17 +62,17 @@ extern bool attempt_each(Operation *const *operations, size_t count, const Input
  */
 extern Members seed_members(void);
 extern void seed_sets(Input *input);
-extern void exercise_set(Value value, Value other);
+extern void exercise_set(Blob value, Blob other);
 
-extern Value seed_bsi(Members members, bool is_wide);
+extern Blob seed_bsi(Members members, bool is_wide);
 extern void seed_bsis(Input *input, bool is_wide);
-extern void exercise_bsi(Value value, Value other);
+extern void exercise_bsi(Blob value, Blob other);
 
 extern void seed_blooms(Input *input, BloomLayout layout);
 extern void seed_cuckoos(Input *input);
 extern void seed_gatherers(Input *input, ValueTag type);
-extern void exercise_bloom(Value value, Value other);
-extern void exercise_cuckoo(Value value);
+extern void exercise_bloom(Blob value, Blob other);
+extern void exercise_cuckoo(Blob value);
 
 /* Filters in seeds hold integers from 0 up, so these keys are a mix of old and new ones. */
 #define KEYS_TRIED 40

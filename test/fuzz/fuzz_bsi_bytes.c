@@ -24,9 +24,9 @@ fuzz_seed(Input *input)
 static void
 aggregate(void *argument)
 {
-	const Value *state = argument;
+	const Blob *state = argument;
 	BsiBuilder builder = {0};
-	Value again;
+	Blob again;
 	Fault fault;
 	Bsi bsi;
 
@@ -35,7 +35,7 @@ aggregate(void *argument)
 	bsi_builder_add_bsi(&builder, &bsi);
 	bsi_builder_add(&builder, 1, -1);
 
-	Value sums = bsi_builder_result(&builder);
+	Blob sums = bsi_builder_result(&builder);
 
 	REQUIRE(bsi_accept_wide(sums.bytes, sums.size, &again, &fault) && same_bytes(again, sums));
 	sums = bsi_refuse_overflow(sums);
@@ -46,8 +46,8 @@ bool
 fuzz_run(const Input *input)
 {
 	bool is_state = input->variant == BSI_STATE;
-	Value value;
-	Value other;
+	Blob value;
+	Blob other;
 	Fault fault;
 
 	if (!(is_state ? bsi_accept_wide : bsi_accept)(input->first.bytes, input->first.size, &value,

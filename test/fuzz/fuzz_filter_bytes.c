@@ -42,7 +42,7 @@ fuzz_seed(Input *input)
 }
 
 static bool
-run_state(Value flat, ValueTag type)
+run_state(Blob flat, ValueTag type)
 {
 	Fault fault;
 
@@ -57,13 +57,13 @@ run_state(Value flat, ValueTag type)
 	for (int i = 0; i < KEYS_TRIED; i++)
 		gather_add(gatherer, order, keys[i]);
 
-	Value sent = gather_flatten(gatherer);
+	Blob sent = gather_flatten(gatherer);
 
 	REQUIRE(gather_validate(sent.bytes, sent.size, type, &fault));
 	gatherer = gather_absorb(gather_absorb(NULL, sent.bytes, sent.size), flat.bytes, flat.size);
 	gather_settle(gatherer);
 
-	Value filter = gather_finish(gatherer);
+	Blob filter = gather_finish(gatherer);
 
 	for (int i = 0; i < KEYS_TRIED; i++)
 		REQUIRE((type == TAG_BLOOM ? bloom_contains : cuckoo_contains)(source_somehow(filter),
@@ -78,8 +78,8 @@ run_state(Value flat, ValueTag type)
 bool
 fuzz_run(const Input *input)
 {
-	Value value = input->first;
-	Value other = input->second;
+	Blob value = input->first;
+	Blob other = input->second;
 	Fault fault;
 
 	switch (input->variant)

@@ -124,7 +124,7 @@ read_formula(Reading *reading)
 	return any;
 }
 
-static Value
+static Blob
 set_of_word(uint64_t word)
 {
 	int64_t ids[64];
@@ -136,12 +136,12 @@ set_of_word(uint64_t word)
 }
 
 /* The result, which must survive the journey between processes. */
-static Value
+static Blob
 result_of(Match *match)
 {
-	Value flat = match_flatten(match);
+	Blob flat = match_flatten(match);
 	Match revived = {0};
-	Value again;
+	Blob again;
 	Fault fault;
 
 	REQUIRE(match_accept(flat.bytes, flat.size, &again, &fault) && same_bytes(again, flat));
@@ -149,14 +149,14 @@ result_of(Match *match)
 	match_add_flat(&revived, flat.bytes, flat.size);
 	match_settle(&revived);
 
-	Value result = match_result(match);
+	Blob result = match_result(match);
 
 	REQUIRE(same_bytes(match_result(&revived), result));
 	return result;
 }
 
 static bool
-run_formula(Value text)
+run_formula(Blob text)
 {
 	Match match;
 	Fault fault;
@@ -195,7 +195,7 @@ fuzz_run(const Input *input)
 {
 	static Operation *const finish = finish_stored;
 	Match match = {0};
-	Value flat;
+	Blob flat;
 	Fault fault;
 
 	if (input->variant == FORMULA)
@@ -206,7 +206,7 @@ fuzz_run(const Input *input)
 		return refused(&fault);
 	match_add_flat(&match, flat.bytes, flat.size);
 
-	Value result = result_of(&match);
+	Blob result = result_of(&match);
 
 	exercise_set(result, result);
 	return true;

@@ -12,7 +12,7 @@ const unsigned fuzz_variants = SET_FORMATS;
 #define FLAT_SEED_IDS 100000
 
 /* Moves the members to where the format can hold some, and drops the rest. */
-static Value
+static Blob
 held_by(SetFormat format, Members members)
 {
 	if (format == FORMAT_ROARING64 || members.count == 0)
@@ -32,7 +32,7 @@ void
 fuzz_seed(Input *input)
 {
 	static const char *const names[] = {"Roaring_Signed", "ewah32", "redis", "guava_int", "NATIVE"};
-	Value set = held_by(input->variant, seed_members());
+	Blob set = held_by(input->variant, seed_members());
 	Fault fault;
 
 	REQUIRE(interchange_export(input->variant, open_whole(set), &input->first, &fault));
@@ -40,7 +40,7 @@ fuzz_seed(Input *input)
 }
 
 static void
-look_up_name(Value name)
+look_up_name(Blob name)
 {
 	SetFormat format;
 	BloomLayout layout;
@@ -55,9 +55,9 @@ look_up_name(Value name)
 bool
 fuzz_run(const Input *input)
 {
-	Value value;
-	Value exported;
-	Value again;
+	Blob value;
+	Blob exported;
+	Blob again;
 	Fault fault;
 
 	look_up_name(input->second);

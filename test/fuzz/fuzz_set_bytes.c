@@ -15,8 +15,8 @@ fuzz_seed(Input *input)
 bool
 fuzz_run(const Input *input)
 {
-	Value value;
-	Value other;
+	Blob value;
+	Blob other;
 	Fault fault;
 
 	if (!set_accept(input->first.bytes, input->first.size, &value, &fault))

@@ -91,7 +91,7 @@ count_values(Source *a, Source *b)
 static void
 restrict_ids(Source *a, Source *b)
 {
-	Value kept = bsi_restrict(random_below(2) ? BIT_AND : BIT_ANDNOT, opened(a), &opened(b)->ids);
+	Blob kept = bsi_restrict(random_below(2) ? BIT_AND : BIT_ANDNOT, opened(a), &opened(b)->ids);
 
 	bsi_sum(opened(source_somehow(kept)));
 }
@@ -99,7 +99,7 @@ restrict_ids(Source *a, Source *b)
 static void
 merge(Source *a, Source *b)
 {
-	Value merged = bsi_merge(random_below(2) ? BSI_ADD : BSI_REPLACE, opened(a), opened(b));
+	Blob merged = bsi_merge(random_below(2) ? BSI_ADD : BSI_REPLACE, opened(a), opened(b));
 
 	bsi_sum(opened(source_somehow(bsi_refuse_overflow(merged))));
 }

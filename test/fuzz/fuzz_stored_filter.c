@@ -33,7 +33,7 @@ fuzz_seed(Input *input)
 		seed_gatherers(input, random_below(2) ? TAG_BLOOM : TAG_CUCKOO);
 }
 
-static Value
+static Blob
 copy_of(Source *source)
 {
 	return value_copy(source_load(source), source->size);
@@ -67,7 +67,7 @@ describe(Source *a, Source *b)
 static void
 add(Source *a, Source *b)
 {
-	Value filter = copy_of(a);
+	Blob filter = copy_of(a);
 
 	for (uint64_t batches = 1 + random_below(4); batches > 0; batches--)
 		(is_bloom ? bloom_add : cuckoo_add)(&filter, some_keys(), KEYS_TRIED);
@@ -77,7 +77,7 @@ add(Source *a, Source *b)
 static void
 remove_keys(Source *a, Source *b)
 {
-	Value filter = copy_of(a);
+	Blob filter = copy_of(a);
 
 	cuckoo_remove(&filter, some_keys(), KEYS_TRIED);
 	add(source_somehow(filter), b);
@@ -86,7 +86,7 @@ remove_keys(Source *a, Source *b)
 static void
 unite(Source *a, Source *b)
 {
-	Value filter = copy_of(a);
+	Blob filter = copy_of(a);
 
 	bloom_unite(&filter, b);
 	bloom_unite(&filter, a);

@@ -114,7 +114,7 @@ count(Source *a, Source *b)
 
 /* What is made from a damaged set may be damaged in new ways, and is the next operator's input. */
 static void
-use_result(Value result, Source *b)
+use_result(Blob result, Source *b)
 {
 	Set *set = opened(source_somehow(result));
 
@@ -186,7 +186,7 @@ sample(Source *a, Source *b)
 
 static void export(Source *a, Source *b)
 {
-	Value exported;
+	Blob exported;
 	Fault fault;
 
 	(void) b;

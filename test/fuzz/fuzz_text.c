@@ -77,7 +77,7 @@ bool
 fuzz_run(const Input *input)
 {
 	char *text = text_of(input->first);
-	Value value;
+	Blob value;
 	Fault fault;
 
 	if (!(input->variant == BITMAP_TEXT ? set_parse : bsi_parse)(text, &value, &fault))
@@ -88,7 +88,7 @@ fuzz_run(const Input *input)
 
 	if (input->variant == BITMAP_TEXT)
 	{
-		Value plain;
+		Blob plain;
 
 		REQUIRE(count == 0 ||
 				(set_from_ranges(pairs, count, &plain, &fault) && same_bytes(plain, value)));

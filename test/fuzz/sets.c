@@ -31,14 +31,14 @@ seed_sets(Input *input)
 
 /* Its runs ascend, add up to its cardinality, and make the same bytes again. */
 static void
-check_runs(Value value)
+check_runs(Blob value)
 {
 	Set *set = open_somehow(value);
 	IdRange *runs = host_alloc(sizeof(IdRange));
 	size_t count = 0;
 	int64_t members = 0;
 	RunCursor cursor;
-	Value again;
+	Blob again;
 	Fault fault;
 
 	for (run_cursor_start(&cursor, set); run_cursor_next(&cursor, &runs[count]);)
@@ -55,7 +55,7 @@ check_runs(Value value)
 }
 
 static void
-check_lookups(Value value)
+check_lookups(Blob value)
 {
 	Set *set = open_somehow(value);
 
@@ -79,14 +79,14 @@ check_lookups(Value value)
 }
 
 static void
-check_algebra(Value value, Value other)
+check_algebra(Blob value, Blob other)
 {
 	Set *a = open_somehow(value);
 	Set *b = open_somehow(other);
 	int64_t common = set_count_combined(BIT_AND, a, b);
-	Value either = set_combine(BIT_OR, a, b);
-	Value one = set_combine(BIT_XOR, a, b);
-	Value both = set_combine(BIT_AND, a, b);
+	Blob either = set_combine(BIT_OR, a, b);
+	Blob one = set_combine(BIT_XOR, a, b);
+	Blob both = set_combine(BIT_AND, a, b);
 	SetBuilder builder;
 
 	REQUIRE(open_whole(both)->cardinality == common);
@@ -103,12 +103,12 @@ check_algebra(Value value, Value other)
 }
 
 static void
-check_round_trips(Value value)
+check_round_trips(Blob value)
 {
 	const char *text = set_print(source_somehow(value));
 	SetFormat format = random_below(FORMAT_EWAH32 + 1);
-	Value exported;
-	Value again;
+	Blob exported;
+	Blob again;
 	Fault fault;
 
 	REQUIRE(set_accept(value.bytes, value.size, &again, &fault) && same_bytes(again, value));
@@ -121,7 +121,7 @@ check_round_trips(Value value)
 }
 
 void
-exercise_set(Value value, Value other)
+exercise_set(Blob value, Blob other)
 {
 	Fault fault;
 
