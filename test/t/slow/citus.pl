@@ -1,0 +1,73 @@
+# On a Citus coordinator with two workers, every aggregate runs on the workers and gives a single
+# server's answer or, for a filter, keeps its promises.
+use strict;
+use warnings;
+
+use BitmapTest qw(start_node extension_is_available);
+use ClusterTest qw(check_examples create_samples aggregate_calls check_aggregate);
+use Test::More;
+
+plan skip_all => 'Citus is not installed' unless extension_is_available('citus');
+
+my $loopback = '127.0.0.1';
+my @nodes = map { start_node($_, conf => <<~"CONF") } qw(coordinator worker1 worker2);
+	listen_addresses = '$loopback'
+	shared_preload_libraries = citus
+	citus.enable_statistics_collection = off
+	citus.local_hostname = '$loopback'
+	citus.shard_count = 6
+	citus.coordinator_aggregation_strategy = disabled
+	log_statement = none
+	CONF
+my $node = $nodes[0];
+
+$_->safe_psql('postgres', 'CREATE EXTENSION citus') for @nodes;
+
+# The query that each shard is sent, and the number of workers that have such shards.
+sub worker_query
+{
+	my ($query) = @_;
+	my $plan =
+	  $node->safe_psql('postgres', "SET citus.explain_all_tasks = on; EXPLAIN (VERBOSE) $query");
+	my %ports = map { $_ => 1 } $plan =~ /Node: host=\S+ port=(\d+)/g;
+
+	return ($plan =~ /Query: (.*)/, scalar keys %ports);
+}
+
+my ($formula, $join, $union) =
+  check_examples($node, 'citus', map { ("host$_" => $loopback, "port$_" => $nodes[$_]->port) } 0 .. 2);
+
+for (
+	[ $formula, qr/^SELECT sum[(].*bitmap_match_agg[(]/, 'count a formula' ],
+	[ $join, qr/^SELECT sum[(].* JOIN /, 'intersect co-located chunks' ],
+	[ $union, qr/^SELECT worker_partial_agg[(].*bitmap_or_agg/, 'unite their chunks' ])
+{
+	my ($example, $pattern, $job) = @$_;
+	my ($query, $workers) = worker_query($example);
+
+	like($query, $pattern, "the workers $job");
+	is($workers, 2, 'both of them');
+}
+
+create_samples($node);
+$node->safe_psql('postgres', <<~'SQL');
+	CREATE TABLE spread (LIKE samples);
+	SELECT create_distributed_table('spread', 'part');
+	INSERT INTO spread TABLE samples
+	SQL
+
+for my $call (aggregate_calls($node))
+{
+	my ($query) = worker_query("SELECT $call->{sql} FROM spread");
+
+	like($query, qr/worker_partial_agg[(]'public[.]$call->{name}\(/,
+		"$call->{sql} runs on the workers");
+	check_aggregate($node, $call, 'spread', $_) for undef, 'half', 'part';
+
+	my @over_no_rows =
+	  map { $node->safe_psql('postgres', "SELECT $call->{sql} FROM $_ WHERE half = 2") }
+	  qw(spread samples);
+	is($over_no_rows[0], $over_no_rows[1], "$call->{sql} over no rows");
+}
+
+done_testing();
