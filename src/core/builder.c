@@ -181,18 +181,37 @@ add_members(SetBuilder *builder, Set *set)
 		builder_add_id(builder, ids[i]);
 }
 
+/* False if the set has to become a layer. */
+static bool
+absorb(SetBuilder *builder, Set *set)
+{
+	if (set->block_count == 0)
+		return true;
+	if (builder->op != BIT_OR || set->cardinality > LIST_MAX ||
+		(builder->window && window_covers(builder->window, set_key_bounds(set))))
+		return window_takes(builder, set);
+	add_members(builder, set);
+	return true;
+}
+
 void
 builder_add_set(SetBuilder *builder, Set *set)
 {
 	const uint8_t *bytes = set_load(set);
 
-	if (set->block_count == 0)
-		return;
-	if (builder->op == BIT_OR && set->cardinality <= LIST_MAX &&
-		!(builder->window && window_covers(builder->window, set_key_bounds(set))))
-		add_members(builder, set);
-	else if (!window_takes(builder, set))
+	if (!absorb(builder, set))
 		push_layer(builder, value_copy(bytes, set->size));
+}
+
+void
+builder_take_set(SetBuilder *builder, Blob value)
+{
+	Set set;
+
+	if (absorb(builder, set_of_value(&set, value)))
+		value_free(value);
+	else
+		push_layer(builder, value);
 }
 
 Blob

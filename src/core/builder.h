@@ -27,6 +27,9 @@ typedef struct SetBuilder
 extern void builder_start(SetBuilder *builder, BitOp op);
 extern void builder_add_set(SetBuilder *builder, Set *set);
 
+/* The same, but the value becomes the builder's, which may spare it a copy. */
+extern void builder_take_set(SetBuilder *builder, Blob value);
+
 /* Single ids are for unions only.  A builder allocates only where this says there is no room. */
 static inline bool
 builder_has_room(const SetBuilder *builder)

@@ -74,24 +74,29 @@ few_ids_grow(const FewIds *old, uint8 width, int64 id)
 }
 
 static void
-add_set(SetBuilder *builder, const uint8_t *bytes, size_t size)
+add_flat_state(SetBuilder *builder, const uint8_t *bytes, size_t size)
 {
+	const FewIds *few = (const FewIds *) bytes;
 	Set set;
 
+	if (few->tag == TAG_STATE)
+	{
+		for (int i = 0; i < few->count; i++)
+			builder_add_id(builder, few_ids_get(few, i));
+		return;
+	}
 	set_open_bytes(&set, bytes, size);
 	builder_add_set(builder, &set);
 }
 
 static void
-add_flat_state(SetBuilder *builder, const uint8_t *bytes, size_t size)
+add_state_datum(SetBuilder *builder, Datum datum)
 {
-	const FewIds *few = (const FewIds *) bytes;
+	struct varlena *flat = PG_DETOAST_DATUM_PACKED(datum);
 
-	if (few->tag != TAG_STATE)
-		add_set(builder, bytes, size);
-	else
-		for (int i = 0; i < few->count; i++)
-			builder_add_id(builder, few_ids_get(few, i));
+	add_flat_state(builder, (const uint8_t *) VARDATA_ANY(flat), VARSIZE_ANY_EXHDR(flat));
+	if (PointerGetDatum(flat) != datum)
+		pfree(flat);
 }
 
 static SetBuilder *
@@ -216,38 +221,37 @@ SQL_FUNCTION(bitmap_agg_int8)
 
 /* Adds argument 1, a set or another state. */
 static Datum
-add_argument(FunctionCallInfo fcinfo, BitOp op, void (*add)(SetBuilder *, const uint8_t *, size_t))
+add_argument(FunctionCallInfo fcinfo, BitOp op, void (*add)(SetBuilder *, Datum))
 {
 	if (PG_ARGISNULL(1))
 		return unchanged_state(fcinfo);
 
-	Source flat = source_of_varlena(PG_GETARG_VARLENA_PP(1));
 	MemoryContext caller;
 	State *state = enter_builder(fcinfo, op, &caller);
 
-	add(state->working, flat.bytes, flat.size);
+	add(state->working, PG_GETARG_DATUM(1));
 	MemoryContextSwitchTo(caller);
 	return state_datum(state);
 }
 
 SQL_FUNCTION(bitmap_or_agg_add)
 {
-	return add_argument(fcinfo, BIT_OR, add_set);
+	return add_argument(fcinfo, BIT_OR, builder_add_datum);
 }
 
 SQL_FUNCTION(bitmap_or_agg_combine)
 {
-	return add_argument(fcinfo, BIT_OR, add_flat_state);
+	return add_argument(fcinfo, BIT_OR, add_state_datum);
 }
 
 SQL_FUNCTION(bitmap_xor_agg_add)
 {
-	return add_argument(fcinfo, BIT_XOR, add_set);
+	return add_argument(fcinfo, BIT_XOR, builder_add_datum);
 }
 
 SQL_FUNCTION(bitmap_xor_agg_combine)
 {
-	return add_argument(fcinfo, BIT_XOR, add_flat_state);
+	return add_argument(fcinfo, BIT_XOR, add_state_datum);
 }
 
 /* It belongs to the state, which the executor allows a final function's result to. */

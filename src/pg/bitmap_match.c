@@ -95,12 +95,9 @@ add_row(FunctionCallInfo fcinfo, Tag tag)
 
 	if (number >= 0)
 	{
-		Source source = source_of_varlena(PG_GETARG_VARLENA_PP(2));
 		MemoryContext caller = MemoryContextSwitchTo(state_context(state));
-		Set set;
 
-		set_open(&set, &source);
-		builder_add_set(&match->builders[number], &set);
+		builder_add_datum(&match->builders[number], PG_GETARG_DATUM(2));
 		MemoryContextSwitchTo(caller);
 	}
 	return state_datum(state);

@@ -1,6 +1,6 @@
 /*
  * set_arg.c
- *		Reads PostgreSQL's arrays and ranges of any integer type.
+ *		Reads PostgreSQL's arrays and ranges of any integer type, and fetches sets for builders.
  */
 #include "postgres.h"
 
@@ -10,11 +10,37 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
-#include "core/builder.h"
 #include "pg/set_arg.h"
+#include "pg/toast_fetch.h"
 
 /* Up to here one sort of a copy is fastest; past it the builder bounds the memory. */
 #define SORTED_AT_ONCE_MAX (256 * 1024)
+
+void
+builder_add_datum(SetBuilder *builder, Datum datum)
+{
+	struct varlena *value = (struct varlena *) DatumGetPointer(datum);
+	struct varatt_external pointer;
+	Set set;
+
+	if (varlena_is_plain(value))
+	{
+		set_open_bytes(&set, (const uint8_t *) VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value));
+		builder_add_set(builder, &set);
+		return;
+	}
+	if (VARATT_IS_EXTERNAL_ONDISK(value))
+	{
+		VARATT_EXTERNAL_GET_POINTER(pointer, value);
+		if (!VARATT_EXTERNAL_IS_COMPRESSED(pointer))
+		{
+			builder_take_set(builder, toast_fetch(&pointer, 0, pointer.va_rawsize - VARHDRSZ));
+			return;
+		}
+	}
+	value = detoast_attr(value);
+	builder_take_set(builder, (Blob){(uint8_t *) VARDATA(value), VARSIZE(value) - VARHDRSZ});
+}
 
 static int
 integer_width(Oid type, const char *container)

@@ -7,7 +7,7 @@
 
 #include "utils/rangetypes.h"
 
-#include "core/set.h"
+#include "core/builder.h"
 #include "pg/arg.h"
 
 /* Opens a bitmap argument in "space" and returns that.  See arg_source() for the limits. */
@@ -30,6 +30,9 @@ datum_set(Datum datum, Set *space)
 	set_open(space, datum_source(datum));
 	return space;
 }
+
+/* Adds a bitmap datum.  Nothing stays allocated but what the builder holds. */
+extern void builder_add_datum(SetBuilder *builder, Datum datum);
 
 /* Arrays and ranges are declared polymorphic, so these refuse what is not of integers. */
 extern Blob set_of_array(Datum array);

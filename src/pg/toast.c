@@ -43,7 +43,7 @@ fetch_bytes(ToastSource *toast, size_t start, size_t end)
 
 	VARATT_EXTERNAL_GET_POINTER(pointer, toast->datum);
 
-	const uint8_t *bytes = toast_fetch(&pointer, start, end);
+	const uint8_t *bytes = toast_fetch(&pointer, start, end).bytes;
 
 	MemoryContextSwitchTo(caller);
 	return bytes;

@@ -18,7 +18,6 @@
 #include "utils/fmgroids.h"
 #include "utils/rel.h"
 
-#include "core/fault.h"
 #include "pg/toast_fetch.h"
 
 /* Learning the table's size takes a system call, which three pages make up for. */
@@ -108,7 +107,7 @@ fetch_with_prefetch(Relation table, Oid value, size_t start, size_t end, char *o
 	toast_close_indexes(indexes, index_count, AccessShareLock);
 }
 
-const uint8_t *
+Blob
 toast_fetch(const struct varatt_external *pointer, size_t start, size_t end)
 {
 	struct varlena *bytes = host_alloc(VARHDRSZ + end - start);
@@ -121,5 +120,5 @@ toast_fetch(const struct varatt_external *pointer, size_t start, size_t end)
 		table_relation_fetch_toast_slice(table, pointer->va_valueid, pointer->va_rawsize - VARHDRSZ,
 										 (int32) start, (int32) (end - start), bytes);
 	table_close(table, AccessShareLock);
-	return (const uint8_t *) VARDATA(bytes);
+	return (Blob){(uint8_t *) VARDATA(bytes), end - start};
 }

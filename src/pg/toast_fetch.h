@@ -7,7 +7,9 @@
 
 #include "access/detoast.h"
 
+#include "core/value.h"
+
 /* "start" is a multiple of the chunk size; so is "end", unless it is the end of the value. */
-extern const uint8_t *toast_fetch(const struct varatt_external *pointer, size_t start, size_t end);
+extern Blob toast_fetch(const struct varatt_external *pointer, size_t start, size_t end);
 
 #endif
