@@ -6,9 +6,6 @@
 
 #include "filter/cuckoo_format.h"
 
-/* Slots checked between chances to cancel: well under a millisecond's worth. */
-#define STEP_SLOTS 65536
-
 Blob
 cuckoo_new(double capacity, double fpp)
 {

@@ -3,19 +3,16 @@
  *		Adding keys to a cuckoo filter, and removing them.
  *
  * A copy of a key may be recorded in any layer, but is always removed from the last one that
- *matches. That may take the record of another key, which looks the same there.  Since layers nest,
- *it also looks the same in the layer that has the removed key's own record, which then stands for
- *it.  So no live key is ever lost, and room that removals free in early layers is used again.
+ * matches.  That may take the record of another key, which looks the same there.  Since layers
+ * nest, it also looks the same in the layer that has the removed key's own record, which then
+ * stands for it.  So no live key is lost, and room that removals free in early layers is reused.
  *
  * Keys go in batches, whose buckets are prefetched.  Growth rewrites the filter, but doubles the
- *part that was full, so it costs a constant for each key.
+ * part that was full, so it costs a constant for each key.
  */
 #include <string.h>
 
 #include "filter/cuckoo_format.h"
-
-/* Slots rewritten between chances to cancel: well under a millisecond's worth. */
-#define STEP_SLOTS 65536
 
 /* Counts more copies for an occupied slot.  The tally must not be full. */
 static void

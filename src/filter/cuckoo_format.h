@@ -8,7 +8,7 @@
  *
  * A key takes one slot however often it is added.  Slots start with no bits for counting, and the
  * few repeats go to the tally, at 16 bytes each.  Once repeats are so common that it is cheaper,
- *all slots are widened by two, four and then eight bits.
+ * all slots are widened by two, four and then eight bits.
  */
 #ifndef BITMAP_FILTER_CUCKOO_FORMAT_H
 #define BITMAP_FILTER_CUCKOO_FORMAT_H
@@ -18,6 +18,9 @@
 
 /* This many have 2^29 buckets or more, which no value can hold. */
 #define CUCKOO_LAYERS_MAX 30
+
+/* Slots visited between chances to cancel: well under a millisecond's worth. */
+#define STEP_SLOTS 65536
 
 #define COUNT_BITS_MAX 8
 #define FINGERPRINT_BITS_MAX (SLOT_BITS_MAX - COUNT_BITS_MAX)

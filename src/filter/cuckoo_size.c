@@ -3,8 +3,8 @@
  *		How large a cuckoo filter's parts must be to keep its rate.
  *
  * A probe compares its fingerprint with those in two buckets, so a layer's rate is their number
- *over 2^width.  The first layer takes the shortest fingerprint that leaves a little of the promised
- *rate over, and the later ones share what is left.
+ * over 2^width.  The first layer takes the shortest fingerprint that leaves a little of the
+ * promised rate over, and the later ones share what is left.
  */
 #include <math.h>
 

@@ -3,7 +3,7 @@
  *		The copies of keys that a cuckoo filter's slots have no room to count.
  *
  * This is a hash table with linear probing, stored in the filter.  Each entry belongs to an
- *occupied slot, so a probe of the filter never needs it.
+ * occupied slot, so a probe of the filter never needs it.
  */
 #ifndef BITMAP_FILTER_CUCKOO_TALLY_H
 #define BITMAP_FILTER_CUCKOO_TALLY_H

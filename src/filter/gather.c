@@ -4,7 +4,7 @@
  *
  * A Bloom filter of stated capacity is filled as the keys come, and its parts are united.  One that
  * is sized from its keys must wait for the last of them, and cuckoo filters cannot be united
- *without spoiling their rate, so for these the hashes are collected in a census.
+ * without spoiling their rate, so for these the hashes are collected in a census.
  *
  * The flat form is a short head and then the filter or the hashes.
  */
