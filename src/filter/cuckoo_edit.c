@@ -14,7 +14,10 @@
 
 #include "filter/cuckoo_format.h"
 
-/* Counts more copies for an occupied slot.  The tally must not be full. */
+/*
+ * Counts more copies for an occupied slot.  The tally must not be full.  COPIES_UNCOUNTED stands
+ * for any larger number too, so it reaches the tally whatever the slot takes.
+ */
 static void
 count_repeats(Cuckoo *cuckoo, uint32_t layer, Spot spot, uint64_t slot, uint32_t copies)
 {
@@ -28,7 +31,8 @@ count_repeats(Cuckoo *cuckoo, uint32_t layer, Spot spot, uint64_t slot, uint32_t
 	{
 		uint32_t bucket;
 		TallyEntry *entry = tally_entry_of_spot(cuckoo, layer, spot, &bucket);
-		uint32_t sum = copies_sum(entry->copies, copies - fitting);
+		uint32_t rest = copies == COPIES_UNCOUNTED ? copies : copies - fitting;
+		uint32_t sum = copies_sum(entry->copies, rest);
 
 		cuckoo->header->tally_used += entry->copies == 0;
 		cuckoo->header->copies += sum - entry->copies;
@@ -84,9 +88,9 @@ enlarge(Blob *filter, Cuckoo *cuckoo, void (*plan)(CuckooHead *))
 
 		if (slot == NO_SLOT)
 			fail_damaged("an entry of its tally is out of place");
+		cuckoo->header->copies -= entry.copies;
 		count_repeats(cuckoo, layer, spot, slot, entry.copies);
 	}
-	cuckoo->header->copies = old.header->copies;
 	value_free(*filter);
 	*filter = larger;
 }
@@ -160,7 +164,7 @@ add_key(Blob *filter, Cuckoo *cuckoo, KeyHash hash)
 	{
 		while ((slot = occupy(cuckoo, hash, &layer, &spot)) == NO_SLOT)
 			enlarge(filter, cuckoo, cuckoo_plan_layer);
-		if (--hash.copies == 0)
+		if (hash.copies != COPIES_UNCOUNTED && --hash.copies == 0)
 			return;
 	}
 	count_repeats(cuckoo, layer, spot, slot, hash.copies);
@@ -183,7 +187,7 @@ remove_key(Cuckoo *cuckoo, KeyHash hash)
 	uint32_t bucket;
 	TallyEntry *entry = tally_entry_of_spot(cuckoo, layer, spot, &bucket);
 
-	if (entry->copies == UINT32_MAX)
+	if (entry->copies == COPIES_UNCOUNTED)
 		return;
 	cuckoo->header->copies--;
 	if (entry->copies > 1)

@@ -57,10 +57,12 @@ place_among(uint32_t place, uint64_t count)
 }
 
 /* A count of copies sticks at its largest value, so that overflow cannot lose a key. */
+#define COPIES_UNCOUNTED UINT32_MAX
+
 static inline uint32_t
 copies_sum(uint32_t a, uint32_t b)
 {
-	return a > UINT32_MAX - b ? UINT32_MAX : a + b;
+	return a > COPIES_UNCOUNTED - b ? COPIES_UNCOUNTED : a + b;
 }
 
 #endif

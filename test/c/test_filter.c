@@ -271,6 +271,28 @@ freed_room_is_used_again(void)
 	CHECK(checked_info(&cuckoo, filter).layers == 4);
 }
 
+/* The overflow happens in an aggregate or in the filter, and then the slots are widened. */
+static void
+overflowed_counts_stick(void)
+{
+	int64_t start = random_start();
+	Blob filter = cuckoo_new(100, 1e-6);
+	KeyHash hash = key_hash(integer(start));
+	uint64_t additions = 1 + random_below(2);
+
+	hash.copies = additions == 1 ? COPIES_UNCOUNTED : COPIES_UNCOUNTED / 4 * 3;
+	for (; additions > 0; additions--)
+		cuckoo_add_hashed(&filter, &hash, 1);
+	for (int round = 0; round < 20; round++)
+	{
+		int64_t copies = checked_info(&cuckoo, filter).keys;
+
+		edit_range(&filter, cuckoo_remove, start, 1, 1);
+		CHECK(checked_info(&cuckoo, filter).keys == copies);
+		edit_range(&filter, cuckoo_add, start + 1, 90, 1);
+	}
+}
+
 static void
 parts_gather_into_one(void)
 {
@@ -423,6 +445,7 @@ main(void)
 	check_run("removal loses no live key", removal_loses_nothing, 25);
 	check_run("removing every other key of a grown filter", every_other_key_survives, 2);
 	check_run("freed room is used again", freed_room_is_used_again, 3);
+	check_run("a count that overflowed never falls", overflowed_counts_stick, 6);
 	check_run("parts gather into one filter", parts_gather_into_one, 24);
 	check_run("repeated rows take no memory", repeats_take_no_memory, 1);
 	check_run("a probe reads little", a_probe_reads_little, 10);
