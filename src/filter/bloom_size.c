@@ -113,6 +113,17 @@ bloom_check_parameters(double capacity, double fpp, Fault *fault)
 	return filter_check_size(bloom_head_size(1) + words * sizeof(Word), capacity, fpp, fault);
 }
 
+/* Enough to double the filter, or else all that a value has room for. */
+static double
+growth_blocks(uint32_t layers, size_t filter_size, uint32_t lanes)
+{
+	double block_size = (double) (lanes * sizeof(Word));
+	size_t taken = filter_size + bloom_head_size(layers + 1) - bloom_head_size(layers);
+
+	return fmin(ceil((double) filter_size / block_size),
+				floor(((double) VALUE_MAX_SIZE - (double) taken) / block_size));
+}
+
 BloomLayer
 bloom_next_layer(const BloomHeader *header, size_t filter_size)
 {
@@ -122,7 +133,7 @@ bloom_next_layer(const BloomHeader *header, size_t filter_size)
 		(is_first ? FIRST_SHARE : (1 - FIRST_SHARE) * filter_growth_share(header->layers));
 	BloomLayer layer = {.lanes = lanes_for_rate(rate)};
 	double blocks = is_first ? first_layer_blocks((double) header->capacity, header->fpp)
-							 : ceil((double) filter_size / sizeof(Word) / layer.lanes);
+							 : growth_blocks(header->layers, filter_size, layer.lanes);
 
 	layer.blocks = (uint32_t) fmin(fmax(blocks, 1), UINT32_MAX);
 	layer.ones_limit = (uint64_t) (64.0 * layer_words(&layer) * -expm1(-load_for_rate(rate) / 64));

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "bits/simd.h"
-#include "filter/bloom.h"
+#include "filter/bloom_format.h"
 #include "filter/cuckoo.h"
 #include "filter/gather.h"
 #include "formats/guava.h"
@@ -140,6 +140,18 @@ growth_loses_nothing(void)
 
 	edit_range(&filter, kind->add, start, count, 1);
 	CHECK(checked_info(kind, filter).layers == layers);
+}
+
+static void
+growth_stops_at_the_limit(void)
+{
+	BloomHeader header = {.layers = 1 + random_below(9), .fpp = random_fpp(&bloom), .capacity = 1};
+	size_t size = VALUE_MAX_SIZE - 1000 - random_below(VALUE_MAX_SIZE / 2 - 1000);
+	BloomLayer layer = bloom_next_layer(&header, size);
+
+	size += bloom_head_size(header.layers + 1) - bloom_head_size(header.layers);
+	size += layer_words(&layer) * sizeof(Word);
+	CHECK(size <= VALUE_MAX_SIZE && size + layer.lanes * sizeof(Word) > VALUE_MAX_SIZE);
 }
 
 static void
@@ -438,6 +450,7 @@ main(void)
 {
 	check_run("an integer is its digits", integers_are_their_digits, 3);
 	check_run("growth loses no key, and repeats add no layer", growth_loses_nothing, 60);
+	check_run("the last layer takes the room that is left", growth_stops_at_the_limit, 20);
 	check_run("the measured rate is within the promise", rate_is_kept, 12);
 	check_run("a Bloom filter's bytes depend on neither level nor order", levels_and_orders_agree,
 			  20);
