@@ -8,7 +8,8 @@
  * cache.  A filter is then also built from one end to the other.
  *
  * A pass is due when a list has grown by half, or by a quarter if the last one found repeats.  So
- * each hash is passed over three to five times, and memory does not grow with repeats.
+ * each hash is passed over three to five times.  Memory is 16 bytes for each distinct hash, and
+ * up to 8 more for repeats that await a pass, however many come.  Less would take more passes.
  */
 #include "filter/census.h"
 

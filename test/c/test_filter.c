@@ -347,6 +347,19 @@ repeats_take_no_memory(void)
 	CHECK(host_memory_peak() < 64 * 1000);
 }
 
+/* Each of the 256 parts may have a page to spare, and a pass takes an index. */
+static void
+waiting_repeats_are_bounded(void)
+{
+	FilterOrder order = {TAG_BLOOM, false, 1, 0.01};
+	Gatherer *gatherer = gather_start(&order);
+	int64_t keys = 200000 + (int64_t) random_below(100000);
+
+	for (int64_t row = 0; row < 2 * keys; row++)
+		gather_add(gatherer, &order, integer(row % keys));
+	CHECK(host_memory_peak() < 24 * (size_t) keys + 1200000);
+}
+
 static void
 a_probe_reads_little(void)
 {
@@ -461,6 +474,7 @@ main(void)
 	check_run("a count that overflowed never falls", overflowed_counts_stick, 6);
 	check_run("parts gather into one filter", parts_gather_into_one, 24);
 	check_run("repeated rows take no memory", repeats_take_no_memory, 1);
+	check_run("an aggregate takes at most 24 bytes a key", waiting_repeats_are_bounded, 1);
 	check_run("a probe reads little", a_probe_reads_little, 10);
 	check_run("damaged bytes are never read out of bounds", damage_stays_in_bounds, 600);
 	check_run("Guava's bytes come back", guava_bytes_come_back, 20);
