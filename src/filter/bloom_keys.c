@@ -17,6 +17,9 @@ typedef uint64_t Lanes __attribute__((vector_size(LANES_STEP * 8), aligned(1), m
 
 #define CACHE_LINE 64
 
+/* A union can have millions.  With this many, a batch of keys takes about a millisecond. */
+#define MANY_LAYERS 1024
+
 /* One step of SplitMix64, which gives the bits for the next eight lanes. */
 static inline uint64_t
 next_pattern(uint64_t pattern)
@@ -112,6 +115,8 @@ add_batch(Blob filter, const KeyHash *hashes, size_t count)
 
 	for (uint32_t n = 0; n < layers; n++, words += layer_words(layer++) * sizeof(Word))
 	{
+		if (UNLIKELY(n > MANY_LAYERS))
+			host_check_cancel();
 		for (size_t i = 0; i < count; i++)
 			prefetch_block(words + block_offset(layer, hashes[i]), layer->lanes);
 		if ((layer->ones_limit - layer->ones) * target->lanes >
@@ -130,6 +135,8 @@ add_batch(Blob filter, const KeyHash *hashes, size_t count)
 		KeyHash hash = hashes[done];
 		bool is_full = filled.ones + filled.lanes > filled.ones_limit;
 
+		if (UNLIKELY(layers > MANY_LAYERS))
+			host_check_cancel();
 		if ((layers > 1 || is_full) && probe(&source, layers, hash))
 			continue;
 		if (is_full)
