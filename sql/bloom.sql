@@ -57,6 +57,13 @@ FROM (SELECT bf_or_agg(bf_add(bf_new(5), n)) FROM generate_series(1, 3000) n) AS
 SELECT n, pg_temp.hits(bf_agg(n) OVER w, 1, 3), pg_temp.hits(bf_agg(n, 10) OVER w, 1, 3),
        pg_temp.hits(bf_or_agg(bf_add(bf_new(10), n)) OVER w, 1, 3)
 FROM generate_series(1, 3) n WINDOW w AS (ORDER BY n);
+-- Hash aggregation sees the filters of groups that have few keys, and keeps to work_mem.
+CREATE FUNCTION pg_temp.plan_of(query text, OUT plan json) LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE 'EXPLAIN (ANALYZE, FORMAT JSON) ' || query INTO plan;
+END $$ SET work_mem = '4MB' SET enable_sort = off;
+SELECT (plan #>> '{0,Plan,HashAgg Batches}')::integer > 1
+FROM pg_temp.plan_of('SELECT bf_agg(n, 1e5) FROM generate_series(1, 200) n GROUP BY n');
 -- Parallel plans give the bytes of serial ones.
 CREATE TABLE bloom_urls AS
 SELECT n, 'https://example.com/' || n AS url, md5(n::text)::uuid AS id FROM generate_series(1, 60000) n;

@@ -113,8 +113,9 @@ gather_add(Gatherer *gatherer, const FilterOrder *order, Key key)
 	require_order(gatherer, order);
 	if (fills_at_once(&gatherer->order))
 	{
+		/* The first key does not wait, so that hash aggregation sees what a new group costs. */
 		gatherer->batch[gatherer->waiting++] = hash;
-		if (gatherer->waiting == FILTER_BATCH)
+		if (gatherer->waiting == FILTER_BATCH || gatherer->filter.size == sizeof(BloomHeader))
 			gather_settle(gatherer);
 	}
 	else
