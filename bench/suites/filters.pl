@@ -12,20 +12,25 @@ suite 'Filters';
 my $guava = '/usr/share/java/guava.jar';
 my $sources = checkout() . '/bench/filters';
 my $program = checkout() . '/build/bench-filters/in_memory';
+my $is_compiled;
+
+sub compile_in_memory ()
+{
+	my $top = checkout();
+
+	make_path("$top/build/bench-filters");
+	system('cc', '-O2', '-std=gnu11', "-I$top/src", "-I$top/test/c", '-o', $program,
+		"$sources/in_memory.c", "$top/test/c/host.c", glob("'$top'/src/{bits,core,filter}/*.c"), '-lm') == 0
+	  or die "cannot compile in_memory.c\n";
+	return;
+}
 
 # A contender that runs in_memory.c, which is compiled on first use.
 sub in_memory (@arguments)
 {
 	return sub () {
-		state $is_built = do {
-			my $top = checkout();
-
-			make_path("$top/build/bench-filters");
-			system('cc', '-O2', '-std=gnu11', "-I$top/src", "-I$top/test/c", '-o', $program,
-				"$sources/in_memory.c", "$top/test/c/host.c", glob("'$top'/src/{bits,core,filter}/*.c"),
-				'-lm') == 0
-			  or die "cannot compile in_memory.c\n";
-		};
+		compile_in_memory() unless $is_compiled;
+		$is_compiled = 1;
 		return command($program, @arguments)->();
 	};
 }
