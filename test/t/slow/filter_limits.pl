@@ -17,16 +17,17 @@ like(
 	'a union past the limit is refused');
 is( $node->safe_psql(
 		'postgres', q{
-		CREATE TABLE large AS SELECT bf_agg(n, 5e8) AS b, cf_agg(n, 4.5e8) AS c FROM generate_series(1, 1000) n;
+		CREATE UNLOGGED TABLE large_bloom AS SELECT bf_agg(n, 5e8) AS b FROM generate_series(1, 1000) n;
+		CREATE UNLOGGED TABLE large_cuckoo AS SELECT cf_agg(n, 4.5e8) AS c FROM generate_series(1, 1000) n;
 		SELECT count(*) FILTER (WHERE b @> n), count(*) FILTER (WHERE c @> n)
-		FROM large, generate_series(1, 2000) n}),
+		FROM large_bloom, large_cuckoo, generate_series(1, 2000) n}),
 	'1000|1000',
 	'filters of more than 2^32 bits');
 
 # Each key is sought in every layer.  The promise is 100 ms; the rest is for a busy machine.
 $node->safe_psql(
 	'postgres', q{
-	CREATE TABLE layered AS
+	CREATE UNLOGGED TABLE layered AS
 	SELECT ('base64:' || encode(overlay(substr(b, 1, 24) PLACING '\x00004000' FROM 5) || entries || words,
 	                            'base64'))::bloom AS f
 	FROM bloom_send(bf_add(bf_new(1), 0)) AS b,
