@@ -140,23 +140,15 @@ flatten(void *builder)
 static const StateType union_state = {revive_union, flatten};
 static const StateType xor_state = {revive_xor, flatten};
 
-/* Argument 0 as a builder.  Switches to its memory context, and gives the caller's. */
+/* Argument 0 as a builder, to be followed by state_leave(). */
 static State *
-enter_builder(FunctionCallInfo fcinfo, BitOp op, MemoryContext *caller)
+enter_builder(FunctionCallInfo fcinfo, BitOp op)
 {
-	State *state = state_for_update(fcinfo, op == BIT_OR ? &union_state : &xor_state);
+	State *state = state_enter(state_for_update(fcinfo, op == BIT_OR ? &union_state : &xor_state));
 
-	*caller = MemoryContextSwitchTo(state_context(state));
 	if (!state->working)
 		state->working = new_builder(op);
 	return state;
-}
-
-static Datum
-unchanged_state(FunctionCallInfo fcinfo)
-{
-	fcinfo->isnull = PG_ARGISNULL(0);
-	return PG_GETARG_DATUM(0);
 }
 
 static pg_noinline Datum
@@ -183,12 +175,10 @@ add_id_slowly(FunctionCallInfo fcinfo, int64 id)
 			return few_ids_grow(few, Max(width, few->width), id);
 	}
 
-	MemoryContext caller;
-	State *state = enter_builder(fcinfo, BIT_OR, &caller);
+	State *state = enter_builder(fcinfo, BIT_OR);
 
 	builder_add_id(state->working, id);
-	MemoryContextSwitchTo(caller);
-	return state_datum(state);
+	return state_leave(state);
 }
 
 static inline Datum
@@ -197,7 +187,7 @@ add_id(FunctionCallInfo fcinfo, int64 id)
 	SetBuilder *builder = state_ready_for_update(fcinfo);
 
 	if (PG_ARGISNULL(1))
-		return unchanged_state(fcinfo);
+		return state_unchanged(fcinfo);
 	if (!builder || !builder_has_room(builder))
 		return add_id_slowly(fcinfo, id);
 	builder_add_id(builder, id);
@@ -224,14 +214,12 @@ static Datum
 add_argument(FunctionCallInfo fcinfo, BitOp op, void (*add)(SetBuilder *, Datum))
 {
 	if (PG_ARGISNULL(1))
-		return unchanged_state(fcinfo);
+		return state_unchanged(fcinfo);
 
-	MemoryContext caller;
-	State *state = enter_builder(fcinfo, op, &caller);
+	State *state = enter_builder(fcinfo, op);
 
 	add(state->working, PG_GETARG_DATUM(1));
-	MemoryContextSwitchTo(caller);
-	return state_datum(state);
+	return state_leave(state);
 }
 
 SQL_FUNCTION(bitmap_or_agg_add)
@@ -258,11 +246,10 @@ SQL_FUNCTION(bitmap_xor_agg_combine)
 static Blob
 set_of_state(Datum datum)
 {
-	State *state = state_for_reading(datum, &union_state);
-	MemoryContext caller = MemoryContextSwitchTo(state_context(state));
+	State *state = state_enter(state_for_reading(datum, &union_state));
 	Blob set = builder_result(state->working);
 
-	MemoryContextSwitchTo(caller);
+	state_leave(state);
 	return set;
 }
 

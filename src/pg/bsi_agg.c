@@ -49,23 +49,15 @@ flatten(void *builder)
 
 static const StateType bsi_state = {revive, flatten};
 
-/* Argument 0 as a builder.  Switches to its memory context, and gives the caller's. */
+/* Argument 0 as a builder, to be followed by state_leave(). */
 static State *
-enter_builder(FunctionCallInfo fcinfo, MemoryContext *caller)
+enter_builder(FunctionCallInfo fcinfo)
 {
-	State *state = state_for_update(fcinfo, &bsi_state);
+	State *state = state_enter(state_for_update(fcinfo, &bsi_state));
 
-	*caller = MemoryContextSwitchTo(state_context(state));
 	if (!state->working)
 		state->working = palloc0(sizeof(BsiBuilder));
 	return state;
-}
-
-static Datum
-unchanged_state(FunctionCallInfo fcinfo)
-{
-	fcinfo->isnull = PG_ARGISNULL(0);
-	return PG_GETARG_DATUM(0);
 }
 
 static inline Datum
@@ -79,25 +71,23 @@ add_entry(FunctionCallInfo fcinfo, int64 id, int64 value)
 		return PG_GETARG_DATUM(0);
 	}
 
-	MemoryContext caller;
-	State *state = enter_builder(fcinfo, &caller);
+	State *state = enter_builder(fcinfo);
 
 	bsi_builder_add(state->working, id, value);
-	MemoryContextSwitchTo(caller);
-	return state_datum(state);
+	return state_leave(state);
 }
 
 SQL_FUNCTION(bsi_agg_add)
 {
 	if (PG_ARGISNULL(1) || PG_ARGISNULL(2))
-		return unchanged_state(fcinfo);
+		return state_unchanged(fcinfo);
 	return add_entry(fcinfo, PG_GETARG_INT64(1), PG_GETARG_INT64(2));
 }
 
 SQL_FUNCTION(bsi_count_agg_id)
 {
 	if (PG_ARGISNULL(1))
-		return unchanged_state(fcinfo);
+		return state_unchanged(fcinfo);
 	return add_entry(fcinfo, PG_GETARG_INT64(1), 1);
 }
 
@@ -106,15 +96,13 @@ static Datum
 add_argument(FunctionCallInfo fcinfo, void (*add)(BsiBuilder *, const uint8_t *, size_t))
 {
 	if (PG_ARGISNULL(1))
-		return unchanged_state(fcinfo);
+		return state_unchanged(fcinfo);
 
 	Source flat = source_of_varlena(PG_GETARG_VARLENA_PP(1));
-	MemoryContext caller;
-	State *state = enter_builder(fcinfo, &caller);
+	State *state = enter_builder(fcinfo);
 
 	add(state->working, flat.bytes, flat.size);
-	MemoryContextSwitchTo(caller);
-	return state_datum(state);
+	return state_leave(state);
 }
 
 SQL_FUNCTION(bsi_count_agg_set)
@@ -131,11 +119,10 @@ SQL_FUNCTION(bsi_sum_agg_add)
 static Blob
 sums_of_state(Datum datum)
 {
-	State *state = state_for_reading(datum, &bsi_state);
-	MemoryContext caller = MemoryContextSwitchTo(state_context(state));
+	State *state = state_enter(state_for_reading(datum, &bsi_state));
 	Blob sums = bsi_builder_result(state->working);
 
-	MemoryContextSwitchTo(caller);
+	state_leave(state);
 	return sums;
 }
 

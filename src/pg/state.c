@@ -31,10 +31,9 @@ state_flat_size(ExpandedObjectHeader *header)
 
 	if (!state->flat.bytes)
 	{
-		MemoryContext caller = MemoryContextSwitchTo(state_context(state));
-
+		state_enter(state);
 		state->flat = state->type->flatten(state->working);
-		MemoryContextSwitchTo(caller);
+		state_leave(state);
 	}
 	return VARHDRSZ + state->flat.size;
 }
@@ -73,10 +72,10 @@ make_state(MemoryContext context, const StateType *type, NullableDatum flat)
 	if (!flat.isnull)
 	{
 		Source source = source_of_varlena(PG_DETOAST_DATUM_PACKED(flat.value));
-		MemoryContext caller = MemoryContextSwitchTo(context);
 
+		state_enter(state);
 		state->working = type->revive(source.bytes, source.size);
-		MemoryContextSwitchTo(caller);
+		state_leave(state);
 	}
 	return state;
 }

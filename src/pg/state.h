@@ -27,7 +27,8 @@ typedef struct State
 	ExpandedObjectHeader header;
 	const StateType *type;
 	void *working;
-	Blob flat; /* kept between the server asking for the size and asking for the bytes */
+	Blob flat;            /* kept between the server asking for the size and asking for the bytes */
+	MemoryContext caller; /* between state_enter() and state_leave() */
 } State;
 
 /* Whatever may allocate for a working structure runs in this context. */
@@ -42,6 +43,30 @@ static inline Datum
 state_datum(State *state)
 {
 	return EOHPGetRWDatum(&state->header);
+}
+
+/* The same for a row that is skipped: argument 0 as it came, also if it is NULL. */
+static inline Datum
+state_unchanged(FunctionCallInfo fcinfo)
+{
+	fcinfo->isnull = PG_ARGISNULL(0);
+	return PG_GETARG_DATUM(0);
+}
+
+/* Switches to state_context().  Calls for one state do not nest. */
+static inline State *
+state_enter(State *state)
+{
+	state->caller = MemoryContextSwitchTo(state_context(state));
+	return state;
+}
+
+/* Switches back, and returns state_datum(). */
+static inline Datum
+state_leave(State *state)
+{
+	MemoryContextSwitchTo(state->caller);
+	return state_datum(state);
 }
 
 /* The context of the aggregate that made this call.  Fails if none did. */
