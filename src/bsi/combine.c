@@ -176,6 +176,14 @@ operand_spread(Operand *operand, Mask *mask, Slices *slices)
 	}
 }
 
+/* Two more slices of plain bits, unless the operands are smaller than that, and so mostly runs. */
+static size_t
+expected_merge_size(const Bsi *a, const Bsi *b, size_t cardinality)
+{
+	return pages_size(a) + pages_size(b) +
+		   LESSER(cardinality / 4, 2 * (a->source->size + b->source->size));
+}
+
 Blob
 bsi_merge(BsiMerge how, Bsi *a, Bsi *b)
 {
@@ -193,7 +201,7 @@ bsi_merge(BsiMerge how, Bsi *a, Bsi *b)
 
 	operand_start(&left, a, set_of_value(&ids, united));
 	operand_start(&right, b, &ids);
-	bsi_writer_start(&writer, &ids, pages_size(a) + pages_size(b) + ids.cardinality / 4);
+	bsi_writer_start(&writer, &ids, expected_merge_size(a, b, ids.cardinality));
 	slices_start(&addend, ids.cardinality);
 	value_free(united);
 	for (Slices *page = &writer.page; writer.page_count > 0; bsi_writer_end_page(&writer))

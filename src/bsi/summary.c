@@ -17,12 +17,17 @@
 /* Splitting a page 2^12 ways takes about as long as sorting its values. */
 #define SPLIT_WIDTH_MAX 11
 
-/* The entries of one page that agree with all the bits chosen so far. */
+/*
+ * The entries of one page that agree with all the bits chosen so far.  A page of long runs is
+ * stored in a few bytes, and 8 kB of marks for each could take gigabytes.  So a page that is
+ * smaller than its marks works them out afresh for each bit.
+ */
 typedef struct Candidates
 {
-	uint64_t *words; /* NULL while they are the whole page */
+	uint64_t *marks; /* NULL while they are the whole page, and in such a small one */
 	uint32_t count;
-	uint32_t ones; /* how many have the bit being chosen */
+	uint32_t ones;   /* how many have the bit being chosen */
+	int first_split; /* the highest bit that ruled some of the page out */
 } Candidates;
 
 Sum
@@ -49,11 +54,22 @@ bsi_sum(Bsi *bsi)
 	return sum;
 }
 
-/* How many candidates have the bit. */
-static int64_t
-count_ones(Bsi *bsi, Candidates *pages, int bit)
+/* Keeps the marks of the entries that agree with "value" in one bit. */
+static void
+keep_agreeing(const BsiPage *page, int bit, uint64_t value, Word *marks)
 {
 	uint64_t buffer[CHUNK_WORDS];
+
+	kernels.words_apply((value >> bit) & 1 ? BIT_AND : BIT_ANDNOT, marks, marks,
+						page_slice(page, bit, buffer), words_for(page->count));
+}
+
+/* How many candidates have the bit.  "value" has the bits chosen above it. */
+static int64_t
+count_ones(Bsi *bsi, Candidates *pages, int bit, uint64_t value)
+{
+	uint64_t buffer[CHUNK_WORDS];
+	uint64_t fresh[CHUNK_WORDS];
 	int64_t ones = 0;
 
 	for (uint32_t index = 0; index < bsi->page_count; index++)
@@ -67,20 +83,38 @@ count_ones(Bsi *bsi, Candidates *pages, int bit)
 		page_open(&page, bsi, index);
 
 		const Word *slice = page_slice(&page, bit, buffer);
+		const Word *marks = candidates->count == page.count ? slice : candidates->marks;
 
-		if (slice != empty_slice)
-			candidates->ones = kernels.words_count_common(
-				slice, candidates->words ? candidates->words : slice, words_for(page.count));
+		if (slice == empty_slice)
+			continue;
+		if (!marks)
+		{
+			fill_bits(fresh, page.count);
+			for (int above = candidates->first_split; above > bit; above--)
+				keep_agreeing(&page, above, value, fresh);
+			marks = fresh;
+		}
+		candidates->ones = kernels.words_count_common(slice, marks, words_for(page.count));
 		ones += candidates->ones;
 	}
 	return ones;
 }
 
-/* After count_ones(): keeps the candidates whose bit is as chosen. */
 static void
-keep_chosen(Bsi *bsi, Candidates *pages, int bit, bool chosen)
+split_page(Candidates *candidates, const BsiPage *page, int bit)
 {
-	uint64_t buffer[CHUNK_WORDS];
+	candidates->first_split = bit;
+	if (page->starts[page->slice_count] - page->starts[0] < bytes_for(page->count))
+		return;
+	candidates->marks = host_alloc(words_for(page->count) * sizeof(Word));
+	fill_bits(candidates->marks, page->count);
+}
+
+/* After count_ones(): keeps the candidates whose bit is that of "value". */
+static void
+keep_chosen(Bsi *bsi, Candidates *pages, int bit, uint64_t value)
+{
+	bool chosen = (value >> bit) & 1;
 
 	for (uint32_t index = 0; index < bsi->page_count; index++)
 	{
@@ -91,13 +125,10 @@ keep_chosen(Bsi *bsi, Candidates *pages, int bit, bool chosen)
 		if (kept > 0 && kept < candidates->count)
 		{
 			page_open(&page, bsi, index);
-			if (!candidates->words)
-			{
-				candidates->words = host_alloc(words_for(page.count) * sizeof(Word));
-				fill_bits(candidates->words, page.count);
-			}
-			kernels.words_apply(chosen ? BIT_AND : BIT_ANDNOT, candidates->words, candidates->words,
-								page_slice(&page, bit, buffer), words_for(page.count));
+			if (candidates->count == page.count)
+				split_page(candidates, &page, bit);
+			if (candidates->marks)
+				keep_agreeing(&page, bit, value, candidates->marks);
 		}
 		candidates->count = kept;
 	}
@@ -124,18 +155,18 @@ bsi_select(Bsi *bsi, int64_t index)
 	for (int bit = width; bit >= 0; bit--)
 	{
 		bool is_sign = bit == width;
-		int64_t ones = count_ones(bsi, pages, bit);
+		int64_t ones = count_ones(bsi, pages, bit, value);
 		int64_t lesser = is_sign ? ones : count - ones;
 		bool chosen = (index < lesser) == is_sign;
 
 		index -= index < lesser ? 0 : lesser;
 		count = chosen ? ones : count - ones;
 		value |= (is_sign ? -(uint64_t) chosen : chosen) << bit;
-		keep_chosen(bsi, pages, bit, chosen);
+		keep_chosen(bsi, pages, bit, value);
 	}
 	for (uint32_t i = 0; i < bsi->page_count; i++)
-		if (pages[i].words)
-			host_free(pages[i].words);
+		if (pages[i].marks)
+			host_free(pages[i].marks);
 	host_free(pages);
 	return (int64_t) value;
 }

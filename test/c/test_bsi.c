@@ -429,6 +429,47 @@ damaged_bytes(void)
 	}
 }
 
+/* Every page is a few runs, so the value is far smaller than a bit for each id. */
+static void
+runs_take_little_memory(void)
+{
+	const int64_t pages = 200;
+	const int64_t lengths[] = {CHUNK_IDS, 3000, 3000, 200, 10};
+	BsiBuilder builder = {0};
+	Set set;
+	Bsi bsi;
+
+	/* Each page begins with 10 values of 5, 190 of 4 and 2,800 of 3.  The rest are 1. */
+	for (int i = 0; i < 5; i++)
+	{
+		Blob ids = set_empty();
+
+		for (int64_t first = 0; first < pages * CHUNK_IDS; first += CHUNK_IDS)
+			ids = set_combine_range(BIT_OR, set_of_value(&set, ids),
+									(IdRange){first, first + lengths[i] - 1});
+		bsi_builder_add_set(&builder, set_of_value(&set, ids));
+	}
+
+	Blob stored = bsi_builder_result(&builder);
+	uint8_t *copy = memcpy(malloc(stored.size), stored.bytes, stored.size);
+
+	host_reset();
+	bsi_open_wide(&bsi, copy, stored.size);
+	for (int i = 1; i < 5; i++)
+	{
+		int64_t lesser = pages * (CHUNK_IDS - lengths[i]);
+
+		CHECK(bsi_select(&bsi, lesser - 1) == (i <= 2 ? 1 : i));
+		CHECK(bsi_select(&bsi, lesser) == (i <= 2 ? 3 : i + 1));
+	}
+	CHECK(host_memory_peak() < stored.size);
+
+	/* The sum, and two pages being worked on.  One bit for each id would be 1.6 MB. */
+	CHECK(bsi_merge(BSI_ADD, &bsi, &bsi).size < 2 * stored.size);
+	CHECK(host_memory_peak() < (size_t) 40 * CHUNK_BYTES);
+	free(copy);
+}
+
 int
 main(int count, char **arguments)
 {
@@ -450,5 +491,6 @@ main(int count, char **arguments)
 	check_run("a damaged bsi of two pages", damaged_bytes, times);
 	check_run("a lookup reads only what it needs", read_only_what_is_needed, 1);
 	check_run("memory follows the result", memory_follows_the_result, 1);
+	check_run("work on runs takes little memory", runs_take_little_memory, 1);
 	return check_done();
 }
