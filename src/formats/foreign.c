@@ -31,7 +31,8 @@ foreign_ends_at(const Foreign *input, size_t offset)
 }
 
 bool
-foreign_can_hold(Set *set, IdRange held, const char *holder, int64_t *largest, Fault *fault)
+foreign_can_hold(Set *set, IdRange held, const char *kind, const char *name, int64_t *largest,
+				 Fault *fault)
 {
 	*largest = -1;
 	if (set->cardinality == 0)
@@ -46,6 +47,6 @@ foreign_can_hold(Set *set, IdRange held, const char *holder, int64_t *largest, F
 		return true;
 	return fault_set(
 		fault, FAULT_RANGE,
-		"member %" PRId64 " is out of range for %s, which holds %" PRId64 " to %" PRId64,
-		bounds.first < held.first ? bounds.first : bounds.last, holder, held.first, held.last);
+		"member %" PRId64 " is out of range for %s %s, which holds %" PRId64 " to %" PRId64,
+		bounds.first < held.first ? bounds.first : bounds.last, kind, name, held.first, held.last);
 }

@@ -37,9 +37,9 @@ extern bool foreign_ends_at(const Foreign *input, size_t offset);
 
 /*
  * Finds the largest member, or -1 for the empty set.  If a member is outside "held", the error
- * names it and the "holder".
+ * names it, and what cannot hold it by "kind" and "name": format redis, type bit varying.
  */
-extern bool foreign_can_hold(Set *set, IdRange held, const char *holder, int64_t *largest,
-							 Fault *fault);
+extern bool foreign_can_hold(Set *set, IdRange held, const char *kind, const char *name,
+							 int64_t *largest, Fault *fault);
 
 #endif

@@ -16,24 +16,15 @@
 static const struct
 {
 	const char *name;
-	const char *holder;
 	IdRange held;
 } formats[SET_FORMATS] = {
-#define FORMAT(name, first, last)                                                                  \
-	{                                                                                              \
-		name, "format " name,                                                                      \
-		{                                                                                          \
-			first, last                                                                            \
-		}                                                                                          \
-	}
-	[FORMAT_ROARING] = FORMAT("roaring", 0, UINT32_MAX),
-	[FORMAT_ROARING_SIGNED] = FORMAT("roaring_signed", INT32_MIN, INT32_MAX),
-	[FORMAT_ROARING64] = FORMAT("roaring64", INT64_MIN, INT64_MAX),
-	[FORMAT_EWAH] = FORMAT("ewah", 0, EWAH_ID_MAX(EWAH_64)),
-	[FORMAT_EWAH32] = FORMAT("ewah32", 0, EWAH_ID_MAX(EWAH_32)),
-	[FORMAT_BITSET] = FORMAT("bitset", 0, INT32_MAX),
-	[FORMAT_REDIS] = FORMAT("redis", 0, UINT32_MAX),
-#undef FORMAT
+	[FORMAT_ROARING] = {"roaring", {0, UINT32_MAX}},
+	[FORMAT_ROARING_SIGNED] = {"roaring_signed", {INT32_MIN, INT32_MAX}},
+	[FORMAT_ROARING64] = {"roaring64", {INT64_MIN, INT64_MAX}},
+	[FORMAT_EWAH] = {"ewah", {0, EWAH_ID_MAX(EWAH_64)}},
+	[FORMAT_EWAH32] = {"ewah32", {0, EWAH_ID_MAX(EWAH_32)}},
+	[FORMAT_BITSET] = {"bitset", {0, INT32_MAX}},
+	[FORMAT_REDIS] = {"redis", {0, UINT32_MAX}},
 };
 
 /* The bytes that hold the ids below 2^31. */
@@ -192,7 +183,8 @@ interchange_export(SetFormat format, Set *set, Blob *result, Fault *fault)
 {
 	int64_t largest;
 
-	if (!foreign_can_hold(set, formats[format].held, formats[format].holder, &largest, fault))
+	if (!foreign_can_hold(set, formats[format].held, "format", formats[format].name, &largest,
+						  fault))
 		return fault_hint(fault, "Format roaring64 holds every bigint.");
 	switch (format)
 	{

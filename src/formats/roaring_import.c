@@ -294,10 +294,11 @@ copy_buckets(const Foreign *input, size_t start, size_t end, SetWriter *writer)
 
 	for (size_t at = start; at < end; at = reader.at)
 	{
-		int32_t upper = (int32_t) * (const Stored32 *) (input->bytes + at);
+		uint32_t upper = *(const Stored32 *) (input->bytes + at);
+		int64_t base = (int64_t) (int32_t) upper * CHUNK_IDS;
 
 		if (!reader_start(&reader, input, at + sizeof(upper)) ||
-			!copy_containers(&reader, reader.count, (int64_t) upper * CHUNK_IDS, writer))
+			!copy_containers(&reader, reader.count, base, writer))
 			return false;
 		if (reader.count == 0)
 			host_check_cancel();

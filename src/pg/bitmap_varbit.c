@@ -27,8 +27,8 @@ SQL_FUNCTION(bitmap_to_varbit)
 	int64_t largest;
 	Fault fault;
 
-	if (!foreign_can_hold(arg_set(fcinfo, 0, &set), (IdRange){0, VARBITMAXLEN - 1},
-						  "type bit varying", &largest, &fault))
+	if (!foreign_can_hold(arg_set(fcinfo, 0, &set), (IdRange){0, VARBITMAXLEN - 1}, "type",
+						  "bit varying", &largest, &fault))
 		host_raise(&fault);
 
 	size_t size = VARBITTOTALLEN(largest + 1);
