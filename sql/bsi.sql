@@ -40,6 +40,13 @@ SELECT s = t, s <> t
 FROM (VALUES ('{1:0}'::bsi, '{}'::bsi), ('{1:1}', '{2:1}'), ('{1:1}', '{1:-1}'),
   ('{1:1000}'::bsi + '{1:-999}', '{1:1}')) AS pairs (s, t);
 
+-- An untyped right side is an id or a set, but text is neither.
+SELECT s - '{1,2}', s - '3', s - NULL, s & '2', bsi_drop(s, '{1..9}') FROM CAST('{1:3,2:3,3:7}' AS bsi) AS s;
+PREPARE drop_untyped AS SELECT '{1:3,2:3,3:7}'::bsi - $1;
+EXECUTE drop_untyped('2');
+EXECUTE drop_untyped('{2,3}');
+SELECT pg_temp.error_of('SELECT ''{1:3}''::bsi - ' || operand) FROM unnest(ARRAY[$$'x'$$, $$'1'::text$$]) AS operand;
+
 -- Bounds wider than the slices, and at the ends of bigint
 SELECT bsi_between(s, 2, 1024), bsi_eq(s, 11), bsi_between(s, 7, 3), bsi_lt(s, -9223372036854775808),
   bsi_gt(s, 9223372036854775807), ARRAY(SELECT id FROM bsi_top(s, 2)), ARRAY(SELECT bsi_bottom(s, 9)),
