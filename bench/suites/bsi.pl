@@ -2,6 +2,7 @@
 use v5.28;
 use warnings;
 
+use Bench::Measure;
 use Bench::Suite qw(:all);
 
 suite 'bsi';
@@ -31,6 +32,18 @@ data calls => plain => <<~'SQL';
 	FROM (SELECT generate_series(1, 10000000) AS n) AS series
 	SQL
 
+# Plain SQL that takes too long to repeat: its first figure and answer stand for every run.
+sub plain_once
+{
+	my ($query, %settings) = @_;
+	my @sample;
+
+	return sub {
+		@sample = Bench::Measure::time_sampler({ set => \%settings }, 'plain', $query)->() unless @sample;
+		return @sample;
+	};
+}
+
 my $in_range = 'score BETWEEN 100 AND 599';
 
 row 'bsi-sum' => '10M values: a range, summed within a segment of 1M', needs => ['scores'],
@@ -40,10 +53,10 @@ row 'bsi-sum' => '10M values: a range, summed within a segment of 1M', needs => 
 	"SELECT sum(score) FROM scores JOIN score_segment USING (id) WHERE $in_range",
 	"SELECT sum(score) FROM scores WHERE $in_range AND id <@ (SELECT ids FROM score_segment_set)" ];
 
-row 'bsi-days' => 'ids in at least 20 of 30 sets of 5M', needs => ['attendance'],
+row 'bsi-days' => 'ids in at least 20 of 30 sets of 5M (plain runs once)', needs => ['attendance'],
   target => faster(200, 'plain'), set => { work_mem => '1GB' },
   ours => 'SELECT cardinality(bsi_ge(bsi_count_agg(ids), 20)) FROM attendance',
-  plain => <<~'SQL';
+  plain => plain_once(<<~'SQL', work_mem => '1GB');
 	SELECT count(*) FROM (SELECT FROM (SELECT unnest(ids) AS id FROM attendance) AS visits
 	                      GROUP BY id HAVING count(*) >= 20) AS regulars
 	SQL
@@ -56,9 +69,9 @@ row 'bsi-build' => 'bsi_agg over 10M rows', needs => ['scores'],
   ours => 'SELECT cardinality(bsi_agg(id, score)) FROM scores',
   floor => 'SELECT count(id), sum(score) FROM scores';
 
-row 'bsi-once' => 'phone numbers that occur once in 10M', needs => ['calls'],
+row 'bsi-once' => 'phone numbers that occur once in 10M (plain runs once)', needs => ['calls'],
   ours => 'SELECT cardinality(bsi_eq(bsi_count_agg(number), 1)) FROM calls',
-  plain => 'SELECT count(*) FROM (SELECT FROM calls GROUP BY number HAVING count(*) = 1) AS once';
+  plain => plain_once('SELECT count(*) FROM (SELECT FROM calls GROUP BY number HAVING count(*) = 1) AS once');
 
 row 'bsi-snow' => 'count 1M snowflake ids', needs => ['snow'],
   ours => 'SELECT cardinality(bsi_eq(bsi_count_agg(id), 1)) FROM snow',
