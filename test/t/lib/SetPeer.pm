@@ -12,6 +12,7 @@ use warnings;
 
 use Exporter qw(import);
 use IPC::Run qw(run);
+use PostgreSQL::Test::Utils ();
 use Test::More;
 
 our @EXPORT_OK = qw(sample_sets exchange_sets);
@@ -51,37 +52,53 @@ sub sample_sets
 		'many literals' => join(',', map { ($_ * 32) . '..' . ($_ * 32) } 0 .. 33_000));
 }
 
+# The output of a command that is given some text. Both go through files, since IPC::Run is slow to
+# pump megabytes through pipes.
+sub filter_through
+{
+	my ($command, @input) = @_;
+	my $folder = PostgreSQL::Test::Utils::tempdir();
+
+	PostgreSQL::Test::Utils::append_to_file("$folder/in", join '', @input);
+	run($command, '<', "$folder/in", '>', "$folder/out") or BAIL_OUT("$command->[0] failed");
+	return PostgreSQL::Test::Utils::slurp_file("$folder/out");
+}
+
+# One line for each of the queries, from one session.
+sub query_lines
+{
+	my ($node, @queries) = @_;
+
+	return filter_through([ qw(psql -XAtq -v ON_ERROR_STOP=1 -d), $node->connstr('postgres') ],
+		map { "$_;\n" } @queries) =~ /(.*)\n/g;
+}
+
 # exchange_sets(NODE, COMMAND, [FORMAT, NAME, MEMBERS, SAME]...). With SAME, the library's bytes
 # must also be the same as ours.
 sub exchange_sets
 {
 	my ($node, $command, @cases) = @_;
-	my @ours = split /\n/, $node->safe_psql('postgres',
-		join '', map { "SELECT 'x' || encode(bitmap_export('{$_->[2]}', '$_->[0]'), 'hex');" } @cases);
-
-	s/^x// for @ours;
-
-	my $input = join '', map { "$cases[$_][0]\t$ours[$_]\t$cases[$_][2]\n" } 0 .. $#cases;
-
-	run($command, '<', \$input, '>', \my $output) or BAIL_OUT("$command->[0] failed");
-
-	my @replies = split /\n\n/, $output;
+	my @ours = query_lines($node, map { "SELECT encode(bitmap_export('{$_->[2]}', '$_->[0]'), 'hex')" } @cases);
+	my @replies = split /\n\n/,
+	  filter_through($command, map { "$cases[$_][0]\t$ours[$_]\t$cases[$_][2]\n" } keys @cases);
+	my @checks;
 
 	is(scalar @replies, scalar @cases, 'every request is answered');
-	for my $i (0 .. $#cases)
+	for my $i (keys @cases)
 	{
 		my ($format, $name, $members, $same) = $cases[$i]->@*;
 		my @answers = map { [ split /\t/, $_, -1 ] } split /\n/, $replies[$i];
-		my $misread = join '', map {
-			"SELECT '$_->[0]' WHERE bitmap_import('\\x$_->[1]', '$format') <> '{$_->[2]}';"
-		} @answers;
+		my $misread = join ', ',
+		  map { "CASE WHEN bitmap_import('\\x$_->[1]', '$format') <> '{$_->[2]}' THEN '$_->[0]' END" } @answers;
 
-		is( $node->safe_psql('postgres',
-				"SELECT '{$answers[0][2]}'::bitmap = '{$members}', '{$answers[1][2]}'::bitmap = '{$members}';"
-				  . $misread),
-			't|t', "$format, $name: each reads the other's bytes");
+		push @checks, "SELECT '{$answers[0][2]}' = sent, '{$answers[1][2]}' = sent, concat_ws(',', $misread)
+		               FROM CAST('{$members}' AS bitmap) AS sent";
 		ok($answers[1][1] eq $ours[$i], "$format, $name: the bytes are the same") if $same;
 	}
+
+	my @verdicts = query_lines($node, @checks);
+
+	is($verdicts[$_], 't|t|', "$cases[$_][0], $cases[$_][1]: each reads the other's bytes") for keys @cases;
 	return;
 }
 
