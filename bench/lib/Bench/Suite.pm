@@ -10,7 +10,7 @@ use Cwd qw(abs_path);
 use Exporter qw(import);
 use File::Basename qw(basename dirname);
 
-our @EXPORT_OK = qw(suite data row mean faster within at_most command skip option checkout);
+our @EXPORT_OK = qw(suite data row mean faster within at_least at_most command skip option checkout);
 our %EXPORT_TAGS = (all => \@EXPORT_OK);
 
 our @contenders = qw(ours peer plain floor base);
@@ -75,6 +75,15 @@ sub within ($factor, $other)
 	my $judge = sub ($figures) {
 		my $ratio = $figures->{ours} / $figures->{$other};
 		return ($ratio, "<= ${factor}x $other", $ratio <= $factor);
+	};
+	return { against => $other, judge => $judge };
+}
+
+sub at_least ($factor, $other)
+{
+	my $judge = sub ($figures) {
+		my $ratio = $figures->{ours} / $figures->{$other};
+		return ($ratio, ">= ${factor}x $other", $ratio >= $factor);
 	};
 	return { against => $other, judge => $judge };
 }
