@@ -6,7 +6,7 @@ use BitmapTest qw(start_node);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $node = start_node('updates', conf => 'log_statement = none');
+my $node = start_node('updates', conf => "log_statement = none\ndeadlock_timeout = 20ms");
 
 $node->safe_psql('postgres', join '', slurp_file('docs/updates.md') =~ /^```sql\n(.*?)^```$/msg);
 $node->safe_psql('postgres', 'TRUNCATE tag_users, user_tags');
