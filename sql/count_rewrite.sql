@@ -38,8 +38,19 @@ FROM unnest('{x.b & y.b, x.b & y.ids, x.b & y.span, x.b | y.b, x.b | y.ids, x.b 
 -- A range too wide to build is refused either way.
 \set VERBOSITY sqlstate
 SELECT cardinality(b | int8range(0, NULL)) FROM operands;
+
+-- Called by hand, the counting function checks what the planner would have made sure of.
 SELECT bitmap_count('{1}', '{1}'::bitmap, '+');
+SELECT bitmap_count('{1}', '{1}'::bitmap, NULL);
+SELECT bitmap_count('{1}', ARRAY['1'], '&');
+SELECT bitmap_count('{1}', ARRAY[NULL, 1], '|');
+SELECT bitmap_count('{1}', numrange(1, 2), '-');
 \set VERBOSITY default
+
+-- It also takes operands that no operator does.
+SELECT bitmap_count(b, 2, '&') AS and_id, bitmap_count(b, 2, '#') AS xor_id,
+       bitmap_count(b, ARRAY[3, 4, 4, 5], '#') AS xor_array
+FROM (VALUES ('{1,2,3}'::bitmap), (NULL)) AS t (b);
 
 CREATE TABLE pairs (a bitmap, b bitmap);
 INSERT INTO pairs VALUES ('{1,2,3}', '{2,3,4}'), ('{2,3}', '{2,3,9}'), ('{7}', '{7}');
@@ -72,6 +83,11 @@ SELECT plan_of('SELECT cardinality(a & b) FROM pairs') LIKE '%elsewhere.bitmap_c
 ROLLBACK;
 
 SELECT plan_of($$SELECT * FROM unnest('{1..12345}'::bitmap)$$)::json #> '{0,Plan,Plan Rows}' AS rows;
+
+-- The estimate runs no function of the user's.
+CREATE FUNCTION expensive() RETURNS bitmap LANGUAGE plpgsql STABLE
+    AS $$ BEGIN RAISE NOTICE 'called'; RETURN '{5..9}'; END $$;
+SELECT * FROM unnest(bitmap_slice(expensive(), 2, 2));
 
 SET client_min_messages = warning;
 DROP SCHEMA count_rewrite CASCADE;

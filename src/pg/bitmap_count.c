@@ -174,15 +174,15 @@ SQL_FUNCTION(bitmap_cardinality_support)
 	PG_RETURN_POINTER(rewrite_cardinality(request->root, request->fcall));
 }
 
+/* Only a constant is counted: working out a stable argument could take as long as the query. */
 SQL_FUNCTION(bitmap_unnest_support)
 {
 	SupportRequestRows *request = (SupportRequestRows *) PG_GETARG_POINTER(0);
 
-	if (!IsA(request, SupportRequestRows) || !request->root || !is_funcclause(request->node))
+	if (!IsA(request, SupportRequestRows) || !is_funcclause(request->node))
 		PG_RETURN_POINTER(NULL);
 
-	Node *argument = linitial(((FuncExpr *) request->node)->args);
-	Const *value = (Const *) estimate_expression_value(request->root, argument);
+	const Const *value = linitial(((FuncExpr *) request->node)->args);
 	Set set;
 
 	if (!IsA(value, Const))
