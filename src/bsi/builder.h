@@ -23,7 +23,7 @@ typedef struct BsiBuilder
 static inline bool
 bsi_builder_has_room(const BsiBuilder *builder, int64_t value)
 {
-	return builder->ids && builder->count < builder->room && (builder->values || value == 1);
+	return builder->count < builder->room && (builder->values || value == 1);
 }
 
 extern void bsi_builder_make_room(BsiBuilder *builder, int64_t value);
@@ -31,7 +31,8 @@ extern void bsi_builder_make_room(BsiBuilder *builder, int64_t value);
 static inline void
 bsi_builder_add(BsiBuilder *builder, int64_t id, int64_t value)
 {
-	if (UNLIKELY(!bsi_builder_has_room(builder, value)))
+	/* Room implies a buffer, but the static analyzer does not always look into the call. */
+	if (UNLIKELY(!builder->ids || !bsi_builder_has_room(builder, value)))
 		bsi_builder_make_room(builder, value);
 	if (builder->values)
 		builder->values[builder->count] = value;
