@@ -7,18 +7,87 @@
  */
 #include "fuzz.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "bsi/builder.h"
 #include "core/builder.h"
-#include "core/cursor.h"
+#include "core/probe.h"
 #include "filter/sample.h"
 #include "formats/interchange.h"
 
-const unsigned fuzz_variants = 1;
+enum
+{
+	TWO_SETS,
+	LARGE_SET /* the first part is only its header and directory */
+};
+
+const unsigned fuzz_variants = LARGE_SET + 1;
+
+/* Enough bitsets to be probed, which no input has room for. */
+#define LARGE_BLOCKS (PROBED_SIZE_MIN / CHUNK_BYTES)
+#define LARGE_FRAME_SIZE (sizeof(SetHeader) + directory_size(LARGE_BLOCKS))
+
+static Blob
+large_frame(void)
+{
+	Blob frame = value_alloc(LARGE_FRAME_SIZE);
+	Entry *entries = (Entry *) (frame.bytes + sizeof(SetHeader));
+	PageMark *marks = (PageMark *) (entries + LARGE_BLOCKS);
+	const uint32_t half = CHUNK_IDS / 2;
+
+	*(SetHeader *) frame.bytes =
+		(SetHeader){TAG_BITMAP, FORM_DIRECTORY, LARGE_BLOCKS * half, LARGE_BLOCKS};
+	for (size_t i = 0; i < LARGE_BLOCKS; i++)
+	{
+		entries[i] = entry_make((int64_t) i, half, sizeof(SetHeader) + (i + 1) * CHUNK_BYTES,
+								CONTAINER_BITSET);
+		if (i > 0 && i % PAGE_ENTRIES == 0)
+			*marks++ = (PageMark){(int64_t) i, i * half};
+	}
+	return frame;
+}
+
+/* The odd ids, between the two pieces of a frame. */
+static Blob
+large_set(Blob frame)
+{
+	static Blob set;
+
+	if (!set.bytes)
+	{
+		set.size = LARGE_FRAME_SIZE + PROBED_SIZE_MIN;
+		set.bytes = malloc(set.size);
+		REQUIRE(set.bytes);
+		memset(set.bytes, 0xAA, set.size);
+	}
+	memcpy(set.bytes, frame.bytes, sizeof(SetHeader));
+	memcpy(set.bytes + sizeof(SetHeader) + PROBED_SIZE_MIN, frame.bytes + sizeof(SetHeader),
+		   frame.size - sizeof(SetHeader));
+	return set;
+}
 
 void
 fuzz_seed(Input *input)
 {
-	seed_sets(input);
+	int64_t ids[2 * LIST_MAX];
+	size_t count = 1 + random_below(COUNT_OF(ids));
+	uint64_t span = (uint64_t) CHUNK_IDS << random_below(10);
+	Fault fault;
+
+	if (input->variant == TWO_SETS)
+	{
+		seed_sets(input);
+		return;
+	}
+	for (size_t i = 0; i < count; i++)
+		ids[i] = (int64_t) random_below(span);
+	input->first = large_frame();
+	input->second = set_from_ids(ids, count);
+
+	Blob large = large_set(input->first);
+
+	REQUIRE(set_validate(large.bytes, large.size, &fault));
 }
 
 static Set *
@@ -112,6 +181,12 @@ count(Source *a, Source *b)
 	set_count_combined(ANY_OF(members_ops), opened(a), opened(b));
 }
 
+static void
+count_common(Source *a, Source *b)
+{
+	set_count_combined(BIT_AND, opened(a), opened(b));
+}
+
 /* What is made from a damaged set may be damaged in new ways, and is the next operator's input. */
 static void
 use_result(Blob result, Source *b)
@@ -199,6 +274,11 @@ fuzz_run(const Input *input)
 	static Operation *const operations[] = {
 		look_up,       list,  make_array, print,      compare, count,  intersect, combine,
 		combine_range, shift, aggregate,  count_rows, sample,  export, export};
+	static Operation *const on_large[] = {look_up, count_common, intersect};
 
-	return attempt_each(operations, COUNT_OF(operations), input);
+	if (input->variant == TWO_SETS)
+		return attempt_each(operations, COUNT_OF(operations), input);
+	return input->first.size == LARGE_FRAME_SIZE &&
+		   attempt_each(on_large, COUNT_OF(on_large),
+						&(Input){.first = large_set(input->first), .second = input->second});
 }
