@@ -126,10 +126,13 @@ bsi_of_ones(Set *ids)
 {
 	/* A page is its width, one form and one run. */
 	size_t page_size = 1 + sizeof(Stored16) + sizeof(Run);
+	size_t full_pages = ids->cardinality / CHUNK_IDS;
 	BsiWriter writer;
+	Fault fault;
 
-	bsi_writer_start(&writer, ids,
-					 ids->cardinality / CHUNK_IDS * page_size + bytes_for(PLAIN_PAGE_MAX));
+	if (!value_check_size(ids->size + full_pages * (page_size + sizeof(uint32_t)), &fault))
+		host_raise(&fault);
+	bsi_writer_start(&writer, ids, full_pages * page_size + bytes_for(PLAIN_PAGE_MAX));
 	while (writer.page_count > 0)
 	{
 		slices_widen(&writer.page, 1);
