@@ -98,6 +98,28 @@ lows_below(const Low *lows, uint32_t n, size_t stride, uint32_t bound)
 	return (uint32_t) start + (lows[start * stride] < bound);
 }
 
+/* Each step of a search waits for the one before, so the last five are one wide comparison. */
+ALWAYS_INLINE bool
+lows_contain(const Low *lows, uint32_t n, uint16_t low)
+{
+	typedef uint16_t Eight __attribute__((vector_size(16), aligned(1), may_alias));
+	typedef uint64_t Halves __attribute__((vector_size(16)));
+	const size_t compared = 32;
+	size_t start = 0;
+
+	/* The last element needs no search: it is the only candidate if all the rest are below. */
+	if (n < compared)
+		return n > 0 && lows[lows_below(lows, n - 1, 1, low)] == low;
+	for (size_t left = n; left > compared; left -= left / 2)
+		start += -(size_t) (lows[start + left / 2] <= low) & (left / 2);
+
+	const Eight *near = (const Eight *) (lows + LESSER(start, n - compared));
+	Halves found =
+		(Halves) ((near[0] == low) | (near[1] == low) | (near[2] == low) | (near[3] == low));
+
+	return (found[0] | found[1]) != 0;
+}
+
 /* How many runs end below "bound". */
 ALWAYS_INLINE uint32_t
 runs_below(const Run *runs, uint32_t n, uint32_t bound)

@@ -110,7 +110,7 @@ window_takes(SetBuilder *builder, Set *set)
 
 		/* The first set may be the only one. */
 		if ((!builder->window && builder->layer_count == 0) ||
-			chunks > LESSER(worthwhile, affordable) / CHUNK_BYTES)
+			chunks > LESSER(worthwhile, affordable) / CHUNK_BYTES || chunks > WINDOW_CHUNKS_MAX)
 			return false;
 		widen_window(builder);
 	}

@@ -85,12 +85,7 @@ container_contains(const Container *container, uint16_t low)
 	if (container->kind == CONTAINER_BITSET)
 		return bit_test(container->data, low);
 	if (container->kind == CONTAINER_ARRAY)
-	{
-		const Low *lows = container->data;
-
-		/* The last element needs no search: it is the only candidate if all the rest are below. */
-		return container->count > 0 && lows[lows_below(lows, container->count - 1, 1, low)] == low;
-	}
+		return lows_contain(container->data, container->count, low);
 	if (container->run_count == 0)
 		return false;
 

@@ -4,6 +4,9 @@
  *
  * Once a window outgrows the processor's cache, a sparse set costs a cache miss for each member.
  * Such sets are therefore put aside in a batch, which is applied a strip of the window at a time.
+ *
+ * The words lie in a value, just where a set of bitsets has them, so the result is written in
+ *place.
  */
 #include "core/window.h"
 
@@ -34,9 +37,12 @@ typedef struct Batched
 	Progress progress;
 } Batched;
 
+_Static_assert((VALUE_HEADROOM + sizeof(SetHeader)) % sizeof(uint64_t) == 0, "words are aligned");
+
 struct Window
 {
 	BitOp op;
+	Blob room;
 	uint64_t *words;
 	int64_t first_key;
 	uint64_t chunks;
@@ -67,9 +73,13 @@ window_widen(Window *window, IdRange keys)
 {
 	uint64_t chunks = keys.last - keys.first + 1;
 	uint64_t moved_by = window->words ? window->first_key - keys.first : 0;
+	size_t size = sizeof(SetHeader) + chunks * CHUNK_BYTES + directory_size(chunks);
 
-	window->words = window->words ? host_realloc(window->words, chunks * CHUNK_BYTES)
-								  : host_alloc(chunks * CHUNK_BYTES);
+	if (window->words)
+		value_resize(&window->room, size);
+	else
+		window->room = value_alloc(size);
+	window->words = (uint64_t *) (window->room.bytes + sizeof(SetHeader));
 	for (uint64_t chunk = chunks; chunk-- > 0;)
 	{
 		uint64_t *words = window->words + chunk * CHUNK_WORDS;
@@ -231,7 +241,7 @@ window_finish(Window *window)
 	apply_batch(window);
 	if (window->batch)
 		host_free(window->batch);
-	writer_start(&writer, window->chunks * CHUNK_BYTES + directory_size(window->chunks));
+	writer_start_in(&writer, window->room);
 	for (uint64_t chunk = 0; chunk < window->chunks; chunk++)
 	{
 		Container container = container_of_words(window->words + chunk * CHUNK_WORDS);
@@ -239,7 +249,6 @@ window_finish(Window *window)
 		host_check_cancel();
 		writer_add_container(&writer, window->first_key + (int64_t) chunk, &container);
 	}
-	host_free(window->words);
 	host_free(window);
 	return writer_finish(&writer);
 }

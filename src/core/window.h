@@ -9,6 +9,9 @@
 
 typedef struct Window Window;
 
+/* With its directory, it must be a value that could be stored. */
+#define WINDOW_CHUNKS_MAX (VALUE_MAX_SIZE / (CHUNK_BYTES + 2 * sizeof(Entry)))
+
 /* "op" is BIT_OR or BIT_XOR. */
 extern Window *window_create(BitOp op);
 

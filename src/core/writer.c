@@ -14,7 +14,13 @@
 void
 writer_start(SetWriter *writer, size_t expected_size)
 {
-	writer->value = value_alloc(LESSER(expected_size + 32, VALUE_MAX_SIZE));
+	writer_start_in(writer, value_alloc(LESSER(expected_size + 32, VALUE_MAX_SIZE)));
+}
+
+void
+writer_start_in(SetWriter *writer, Blob room)
+{
+	writer->value = room;
 	writer->used = sizeof(SetHeader);
 	writer->cardinality = 0;
 	writer->entries = writer->first_entries;
@@ -94,7 +100,7 @@ writer_add_container(SetWriter *writer, int64_t key, const Container *container)
 	Container compact = container->is_compact ? *container : container_compact(container, &buffer);
 	size_t size = container_size(&compact);
 
-	memcpy(add_block(writer, key, compact.count, compact.kind, size), compact.data, size);
+	memmove(add_block(writer, key, compact.count, compact.kind, size), compact.data, size);
 }
 
 /* No chunk has more than LIST_CHUNK_MAX of these ids. */

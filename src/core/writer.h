@@ -28,6 +28,12 @@ typedef struct SetWriter
 /* A good guess at the size saves regrowing; too large a one costs only address space. */
 extern void writer_start(SetWriter *writer, size_t expected_size);
 
+/*
+ * Writes over a value.  Containers may lie in it, as long as each lies no earlier than it would if
+ * all before it were bitsets, and there is room for that many and their directory.
+ */
+extern void writer_start_in(SetWriter *writer, Blob room);
+
 /* The container may be empty. */
 extern void writer_add_container(SetWriter *writer, int64_t key, const Container *container);
 
