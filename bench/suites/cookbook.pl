@@ -53,6 +53,7 @@ sub integers ($rows, $distinct, $range)
 {
 	my $ids = '(SELECT ids FROM id_sets)';
 	my $probes = scaled(1e6);
+	my $is_member = unscatter('id', $range) . " < $distinct";
 
 	sql(schema_of('Integers'));
 	step(load => "INSERT INTO id_sets SELECT 'all', bitmap_agg(" . scatter("n % $distinct", $range)
@@ -63,18 +64,19 @@ sub integers ($rows, $distinct, $range)
 	my $probe = "SELECT draw(n, 1) % $range AS id FROM " . numbers($probes);
 	check('members',
 		step(probe => digest("SELECT id FROM ($probe) AS probes WHERE $ids @> id")),
-		sql(digest("SELECT id FROM ($probe) AS probes WHERE " . unscatter('id', $range) . " < $distinct")));
+		sql(digest("SELECT id FROM ($probe) AS probes WHERE $is_member")));
 
 	my $top = scaled(1e7) - 1;
 	my $in_order = q{SELECT md5(string_agg(id::text, ',')) FROM};
 	check('sorted ids',
 		step(sort => "$in_order (SELECT unnest($ids & int8range(0, $top, '[]')) AS id) AS ids"),
-		sql("$in_order generate_series(0, $top) AS id WHERE " . unscatter('id', $range) . " < $distinct"));
+		sql("$in_order generate_series(0, $top) AS id WHERE $is_member"));
 	return;
 }
 
-my @integer_queries =
-  (probe => [ '  1M membership tests', 's' ], sort => [ '  the ids below 1e7, in order, as text', 's' ]);
+my @integer_queries = (
+	probe => [ '  1M membership tests', 's' ],
+	sort => [ '  the ids below 1e7, in order, as text', 's' ]);
 
 recipe integers => sub () { integers(scaled(1e7), scaled(1e7), scaled(1e8)) },
   load_rows(load => '10M ids below 1e8', 12.6), @integer_queries;
@@ -113,13 +115,16 @@ recipe files => sub () {
 recipe phones => sub () {
 	my ($rows, $period, $distinct, $repeated) = map { scaled($_) } 1e8, 7e7, 5e7, 3e7;
 	my $phone = sub ($number) { '13000000000 + ' . scatter($number, scaled(7e9)) };
-	my $from = sub ($first) { sql(digest('SELECT ' . $phone->("generate_series($first, $distinct - 1)"))) };
+	my $from = sub ($first) {
+		sql(digest('SELECT ' . $phone->("generate_series($first, $distinct - 1)")));
+	};
 
 	sql(schema_of('Phone numbers'));
 	step(load => q{INSERT INTO phone_counts SELECT 'calls', bsi_count_agg(}
 		  . $phone->("n % $period % $distinct") . ') FROM ' . numbers($rows));
 	record_size(load => 'SELECT pg_column_size(counts) FROM phone_counts');
-	step(once => 'CREATE TABLE found AS SELECT bsi_ids(counts), bsi_eq(counts, 1) FROM phone_counts');
+	step(once => 'CREATE TABLE found AS
+	              SELECT bsi_ids(counts), bsi_eq(counts, 1) FROM phone_counts');
 	check('distinct numbers', sql(digest('SELECT unnest(bsi_ids) FROM found')), $from->(0));
 	check('numbers seen once', sql(digest('SELECT unnest(bsi_eq) FROM found')), $from->($repeated));
 
@@ -155,13 +160,15 @@ recipe actives => sub () {
 	  for 0 .. 89;
 	record_size(load => 'SELECT sum(pg_column_size(users)) FROM daily');
 
+	my $first = sub ($count) { 'FILTER (WHERE day < ' . $day->($count) . ')' };
+	my $actives =
+	  join ', ', map { 'cardinality(bitmap_or_agg(users) ' . $first->($_) . ')' } 1, 7, 30;
 	check('daily, weekly and monthly actives',
-		step(actives => 'SELECT '
-			  . join(', ', map { 'cardinality(bitmap_or_agg(users) FILTER (WHERE day < ' . $day->($_) . '))' } 1, 7, 30)
-			  . " $month"),
+		step(actives => "SELECT $actives $month"),
 		join ',', map { $at_least->(1, 0 .. $_ - 1) } 1, 7, 30);
 	check('retention',
-		step(retention => q{SELECT string_agg(cardinality(first.users & later.users)::text, ',' ORDER BY later.day)
+		step(retention => q{SELECT string_agg(cardinality(first.users & later.users)::text, ','
+		                                      ORDER BY later.day)
 		                    FROM daily AS first JOIN daily AS later USING (event)
 		                    WHERE later.day > first.day AND first.day = } . $day->(0)),
 		join ',', map { $at_least->(2, 0, $_) } 1 .. 89);
@@ -172,17 +179,19 @@ recipe actives => sub () {
 	};
 	check('funnel',
 		step(funnel => q{SELECT string_agg(reached::text, ',' ORDER BY step) FROM (
-		                   SELECT step, cardinality(bitmap_and_agg(bitmap_or_agg(users)) OVER (ORDER BY step))
+		                   SELECT step, cardinality(bitmap_and_agg(bitmap_or_agg(users))
+		                                            OVER (ORDER BY step))
 		                   FROM daily, div(day - date '2025-01-01', 7) AS step
 		                   WHERE step < 3 GROUP BY step) AS steps (step, reached)}),
 		join ',', map { $reached->($_) } 0 .. 2);
 	check('streaks',
-		step(streaks => 'SELECT cardinality(bsi_eq(bsi_count_agg(users) FILTER (WHERE day < ' . $day->(7)
-			  . "), 7)), cardinality(bsi_ge(bsi_count_agg(users), 20)) $month"),
+		step(streaks => 'SELECT cardinality(bsi_eq(bsi_count_agg(users) ' . $first->(7)
+			  . ", 7)), cardinality(bsi_ge(bsi_count_agg(users), 20)) $month"),
 		$at_least->(7, 0 .. 6) . ',' . $at_least->(20, 0 .. 29));
 
 	sql('CREATE TABLE events (day integer, id integer)');
-	sql("INSERT INTO events SELECT $_, id FROM (" . $ids->($_, scaled(1e4)) . ') AS events') for 0 .. 29;
+	sql("INSERT INTO events SELECT $_, id FROM (" . $ids->($_, scaled(1e4)) . ') AS events')
+	  for 0 .. 29;
 	sql('CREATE TABLE tenth AS SELECT bitmap_agg(id) AS users FROM events GROUP BY day');
 	compare(month => ours => 'SELECT cardinality(bitmap_or_agg(users)) FROM tenth',
 		plain => 'SELECT count(DISTINCT id) FROM events');
@@ -238,8 +247,10 @@ recipe audience => sub () {
 	sql("INSERT INTO people OVERRIDING SYSTEM VALUE SELECT n, 'user' || n FROM " . numbers($named)
 		  . '; ANALYZE people');
 	check('a page',
-		step(page => "$names unnest(bitmap_slice($audience, $start + 1, 50)) AS page (id) JOIN people USING (id)"),
-		sql("$names (SELECT * FROM people WHERE $in_audience ORDER BY id OFFSET $start LIMIT 50) AS page"));
+		step(page => "$names unnest(bitmap_slice((SELECT $audience), $start + 1, 50)) AS page (id)
+		              JOIN people USING (id)"),
+		sql("$names (SELECT * FROM people WHERE $in_audience
+		             ORDER BY id OFFSET $start LIMIT 50) AS page"));
 
 	my $total = $size * @cohorts;
 	my ($in_a, $in_b, $in_both) = split /,/,
@@ -270,9 +281,9 @@ sub found_in ($table, $filter, $keys)
 sub record_rate ($table, $filter, $absent_key)
 {
 	my $probes = 1e6;
+	my $found = sql(found_in($table, $filter, "SELECT $absent_key FROM " . numbers($probes)));
 
-	return record(rate =>
-		  ours => 100 * sql(found_in($table, $filter, "SELECT $absent_key FROM " . numbers($probes))) / $probes);
+	return record(rate => ours => 100 * $found / $probes);
 }
 
 recipe crawler => sub () {
@@ -286,7 +297,8 @@ recipe crawler => sub () {
 		return "SET work_mem = '2GB';
 		        CREATE TABLE half$first AS
 		        SELECT bitmap_shard(url, 1024), bf_agg(url, $urls / 1024.0, 0.01)
-		        FROM (SELECT $url AS url FROM (SELECT generate_series($first, $urls - 1, 2) AS n) AS numbers
+		        FROM (SELECT $url AS url
+		              FROM (SELECT generate_series($first, $urls - 1, 2) AS n) AS numbers
 		              OFFSET 0) AS batch
 		        GROUP BY 1";
 	};
@@ -297,9 +309,12 @@ recipe crawler => sub () {
 	  for 0, 1;
 	record_size(load => 'SELECT sum(pg_column_size(urls)) FROM seen');
 
-	my $sample = sub ($count) { "SELECT $url FROM (SELECT draw(n, 2) % $urls AS n FROM " . numbers($count) . ') AS drawn' };
+	my $sample = sub ($count) {
+		"SELECT $url FROM (SELECT draw(n, 2) % $urls AS n FROM " . numbers($count) . ') AS drawn';
+	};
 	check('seen URLs found', step(probe => found_in('seen', 'urls', $sample->($probes))), $probes);
-	check('seen URLs claimed', step(claim => 'SELECT count(*) FROM claim(ARRAY(' . $sample->(1e4) . '))'), 0);
+	check('seen URLs claimed',
+		step(claim => 'SELECT count(*) FROM claim(ARRAY(' . $sample->(1e4) . '))'), 0);
 	record_rate('seen', 'urls', "$url || '/new'");
   },
   load_rows(load => '1 billion URLs at 1%, by two connections', 1500),
@@ -319,13 +334,15 @@ recipe guard => sub () {
 	close $script or die "cannot write $script: $!\n";
 	local $ENV{PGOPTIONS} = '-c search_path=cookbook,ours';
 	my $report = join ' ',
-	  command('pgbench', '--no-vacuum', "--client=$clients", "--transactions=$each", "--file=$script")->();
+	  command('pgbench', '--no-vacuum', "--client=$clients", "--transactions=$each",
+		"--file=$script")->();
 	record(writers => ours => $report =~ /^tps = ([\d.]+)/m ? $1 : undef);
 
 	check('keys found', sql(found_in('product_guard', 'ids', 'SELECT id FROM products')),
 		$keys + 5 * $clients * $each);
 	check('keys passed',
-		step(probe => "SELECT count(*) FROM generate_series(0, 9999) AS n WHERE may_exist(n % $keys)"), 1e4);
+		step(probe => "SELECT count(*) FROM generate_series(0, 9999) AS n WHERE may_exist(n % $keys)"),
+		1e4);
 	record_rate('product_guard', 'ids', '-1 - n');
   },
   load_rows(load => 'insert 10M keys through the trigger'),
@@ -338,7 +355,8 @@ recipe blocklist => sub () {
 	my $copies = 'SELECT sum((cf_info(addresses)).keys) FROM blocklist';
 
 	sql(schema_of('Blocklist') =~ s/1e7/$addresses.0/r);
-	step(load => q{INSERT INTO blocked SELECT 'user' || n || '@example.com' FROM } . numbers($addresses));
+	step(load => q{INSERT INTO blocked SELECT 'user' || n || '@example.com' FROM }
+		  . numbers($addresses));
 	record_size(load => 'SELECT sum(pg_column_size(addresses)) FROM blocklist');
 	step(remove => q{DELETE FROM blocked WHERE address LIKE '%7@%'});
 	step(change => q{UPDATE blocked SET address = 'x' || address WHERE address LIKE '%33@%'});

@@ -91,8 +91,10 @@ sub watch_memory (@queries)
 	{
 		$job->{db}->pg_result;
 		my $end = memory_of($job->{db}{pg_pid});
-		$rise += max($job->{peak}, $end->{VmHWM} - $end->{RssShmem} - $end->{RssFile}) - $job->{before};
-		push @answer, $job->{statement}->fetchall_arrayref->[0]->@* if $job->{statement}{NUM_OF_FIELDS};
+		my $peak = max($job->{peak}, $end->{VmHWM} - $end->{RssShmem} - $end->{RssFile});
+		$rise += $peak - $job->{before};
+		push @answer, $job->{statement}->fetchall_arrayref->[0]->@*
+		  if $job->{statement}{NUM_OF_FIELDS};
 	}
 	return ($rise, join ',', @answer);
 }

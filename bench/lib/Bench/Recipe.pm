@@ -1,4 +1,4 @@
-# Rows for jobs that are too large to repeat: each recipe runs once, and its rows report on that run.
+# Rows for jobs too large to repeat: each recipe runs once, and its rows report on that run.
 #
 # A recipe starts from its schema in docs/cookbook.md, in a database schema that is emptied first.
 package Bench::Recipe;
