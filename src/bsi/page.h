@@ -1,6 +1,6 @@
 /*
  * page.h
- *		The stored bytes of a bsi, which docs/format-bsi.md describes, and reading its slices.
+ *		The stored bytes of a bsi, which docs/format.md describes, and reading its slices.
  *
  * Values are stored in pages of CHUNK_IDS positions.  Each page has its own width, so an outlier
  * widens one page only.  Values are in two's complement: every bit from the width up is the sign.

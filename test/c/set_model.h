@@ -14,7 +14,7 @@ typedef struct Members
 	size_t count;
 } Members;
 
-#define FOR_EACH_OP(op) for (const BitOp *op = members_ops; op < members_ops + 4; op++)
+#define FOR_EACH_OP(op) for (const BitOp *(op) = members_ops; (op) < members_ops + 4; (op)++)
 extern const BitOp members_ops[4];
 
 /* Any shape, anywhere in bigint.  It stops at the first chunk that takes it past "size" ids. */
