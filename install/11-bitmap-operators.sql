@@ -111,7 +111,7 @@ COMMENT ON FUNCTION bitmap_joinsel IS 'join selectivity of @>, <@ and &&';
 CREATE FUNCTION bitmap_member_support(request internal) RETURNS internal
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_member_support'
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bitmap_member_support(internal) IS 'planner support for id <@ bitmap';
+COMMENT ON FUNCTION bitmap_member_support(internal) IS 'planner support for membership tests';
 
 CREATE FUNCTION bitmap_contains(a bitmap, b bitmap) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_contains'

@@ -65,7 +65,7 @@ COMMENT ON FUNCTION bf_add_all(bloom, anyarray) IS 'filter with the keys of an a
 
 CREATE FUNCTION bf_contains(f bloom, key bigint) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bf_contains_bigint'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT bitmap_member_support;
 COMMENT ON FUNCTION bf_contains(bloom, bigint) IS 'false if the key is certainly absent';
 
 CREATE OPERATOR @> (LEFTARG = bloom, RIGHTARG = bigint, FUNCTION = bf_contains);
@@ -73,7 +73,7 @@ COMMENT ON OPERATOR @> (bloom, bigint) IS 'probably contains';
 
 CREATE FUNCTION bf_contains(f bloom, key text) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bf_contains_text'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT bitmap_member_support;
 COMMENT ON FUNCTION bf_contains(bloom, text) IS 'false if the key is certainly absent';
 
 CREATE OPERATOR @> (LEFTARG = bloom, RIGHTARG = text, FUNCTION = bf_contains);
@@ -81,7 +81,7 @@ COMMENT ON OPERATOR @> (bloom, text) IS 'probably contains';
 
 CREATE FUNCTION bf_contains(f bloom, key uuid) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bf_contains_uuid'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT bitmap_member_support;
 COMMENT ON FUNCTION bf_contains(bloom, uuid) IS 'false if the key is certainly absent';
 
 CREATE OPERATOR @> (LEFTARG = bloom, RIGHTARG = uuid, FUNCTION = bf_contains);
@@ -89,7 +89,7 @@ COMMENT ON OPERATOR @> (bloom, uuid) IS 'probably contains';
 
 CREATE FUNCTION bf_contains(f bloom, key bytea) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_bf_contains_bytea'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT bitmap_member_support;
 COMMENT ON FUNCTION bf_contains(bloom, bytea) IS 'false if the key is certainly absent';
 
 CREATE OPERATOR @> (LEFTARG = bloom, RIGHTARG = bytea, FUNCTION = bf_contains);

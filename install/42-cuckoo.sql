@@ -89,7 +89,7 @@ COMMENT ON FUNCTION cf_remove_all(cuckoo, anyarray) IS 'filter with one copy of 
 
 CREATE FUNCTION cf_contains(f cuckoo, key bigint) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_cf_contains_bigint'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT bitmap_member_support;
 COMMENT ON FUNCTION cf_contains(cuckoo, bigint) IS 'false if the key is certainly absent';
 
 CREATE OPERATOR @> (LEFTARG = cuckoo, RIGHTARG = bigint, FUNCTION = cf_contains);
@@ -97,7 +97,7 @@ COMMENT ON OPERATOR @> (cuckoo, bigint) IS 'probably contains';
 
 CREATE FUNCTION cf_contains(f cuckoo, key text) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_cf_contains_text'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT bitmap_member_support;
 COMMENT ON FUNCTION cf_contains(cuckoo, text) IS 'false if the key is certainly absent';
 
 CREATE OPERATOR @> (LEFTARG = cuckoo, RIGHTARG = text, FUNCTION = cf_contains);
@@ -105,7 +105,7 @@ COMMENT ON OPERATOR @> (cuckoo, text) IS 'probably contains';
 
 CREATE FUNCTION cf_contains(f cuckoo, key uuid) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_cf_contains_uuid'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT bitmap_member_support;
 COMMENT ON FUNCTION cf_contains(cuckoo, uuid) IS 'false if the key is certainly absent';
 
 CREATE OPERATOR @> (LEFTARG = cuckoo, RIGHTARG = uuid, FUNCTION = cf_contains);
@@ -113,7 +113,7 @@ COMMENT ON OPERATOR @> (cuckoo, uuid) IS 'probably contains';
 
 CREATE FUNCTION cf_contains(f cuckoo, key bytea) RETURNS boolean
 	AS 'MODULE_PATHNAME', 'pgbitmap_cf_contains_bytea'
-	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT bitmap_member_support;
 COMMENT ON FUNCTION cf_contains(cuckoo, bytea) IS 'false if the key is certainly absent';
 
 CREATE OPERATOR @> (LEFTARG = cuckoo, RIGHTARG = bytea, FUNCTION = cf_contains);

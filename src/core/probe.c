@@ -69,6 +69,18 @@ set_contains(Set *set, int64_t id)
 	return byte ? (*byte >> (id & 7)) & 1 : contains_from(set, 0, id);
 }
 
+void
+set_prefetch(Set *set, int64_t id)
+{
+	if (set->block_count == 0 || !set->bytes)
+		return;
+
+	const uint8_t *byte = byte_of_dense_id(set, entry_key(set->entries), id);
+
+	if (byte)
+		__builtin_prefetch(byte);
+}
+
 size_t
 set_filter_ids(Set *set, const int64_t *ids, size_t count, bool members, int64_t *out)
 {

@@ -10,6 +10,9 @@
 /* Twice a common L2 cache.  In a smaller set there are no misses to overlap. */
 #define PROBED_SIZE_MIN ((size_t) 2 << 20)
 
+/* Starts to bring an id's bit into the cache, if the set is dense and in memory. */
+extern void set_prefetch(Set *set, int64_t id);
+
 extern bool has_only_few_ids_per_block(const Set *set);
 
 /* Are both in memory, one with few ids in each block and the other nearly all bitsets? */

@@ -49,7 +49,7 @@ SQL_FUNCTION(bf_new)
 		bloom_new(PG_GETARG_FLOAT8(0), PG_GETARG_FLOAT8(1), layout_argument(fcinfo, 2)));
 }
 
-SQL_KEY_FUNCTIONS(bf_contains, filter_contains, bloom_contains, bloom_prefetch);
+SQL_KEY_FUNCTIONS(bf_contains, filter_contains, bloom_contains);
 SQL_KEY_FUNCTIONS(bf_add, filter_edit_key, bloom_add, bloom_contains, true);
 
 SQL_FUNCTION(bf_add_all)

@@ -34,7 +34,7 @@ SQL_FUNCTION(cf_new)
 	return value_datum(cuckoo_new(PG_GETARG_FLOAT8(0), PG_GETARG_FLOAT8(1)));
 }
 
-SQL_KEY_FUNCTIONS(cf_contains, filter_contains, cuckoo_contains, cuckoo_prefetch);
+SQL_KEY_FUNCTIONS(cf_contains, filter_contains, cuckoo_contains);
 SQL_KEY_FUNCTIONS(cf_add, filter_edit_key, cuckoo_add, NULL, false);
 SQL_KEY_FUNCTIONS(cf_remove, filter_edit_key, cuckoo_remove, cuckoo_contains, false);
 

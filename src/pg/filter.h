@@ -8,13 +8,6 @@
 #include "pg/key.h"
 
 typedef bool FilterProbe(Source *filter, Key key);
-typedef void FilterPrefetch(Source *filter, Key key);
-
-/* A smaller filter stays in the L2 cache. */
-#define LOOK_AHEAD_MIN_SIZE ((size_t) 1 << 20)
-
-/* filter_ahead.c.  For a filter in memory, and a key that is passed by reference. */
-extern void filter_look_ahead(Source *filter, Datum datum, KeyKind kind, FilterPrefetch *prefetch);
 
 /* Returns the first argument as it came, also if it is NULL. */
 static inline Datum
@@ -26,13 +19,11 @@ first_argument(FunctionCallInfo fcinfo)
 
 /* (filter, key), strict. */
 ALWAYS_INLINE Datum
-filter_contains(FunctionCallInfo fcinfo, KeyKind kind, FilterProbe *probe, FilterPrefetch *prefetch)
+filter_contains(FunctionCallInfo fcinfo, KeyKind kind, FilterProbe *probe)
 {
 	Source space;
 	Source *filter = arg_source(fcinfo, 0, &space);
 
-	if (kind != KEY_INTEGER && filter->bytes && filter->size >= LOOK_AHEAD_MIN_SIZE)
-		filter_look_ahead(filter, PG_GETARG_DATUM(1), kind, prefetch);
 	PG_RETURN_BOOL(probe(filter, key_of_datum(PG_GETARG_DATUM(1), kind)));
 }
 

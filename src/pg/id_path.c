@@ -12,6 +12,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_am.h"
+#include "catalog/pg_class.h"
 #include "catalog/pg_opfamily.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
@@ -23,6 +24,7 @@
 #include "utils/spccache.h"
 
 #include "pg/id_scan.h"
+#include "pg/probe_scan.h"
 #include "pg/recognize.h"
 
 /*
@@ -37,33 +39,15 @@ bool enable_id_scan = true;
 
 static set_rel_pathlist_hook_type next_pathlist_hook;
 
-typedef struct Membership
-{
-	Var *id;
-	Expr *set;
-} Membership;
-
 /* Is the clause "id <@ set" on this column, with a set that stays the same from row to row? */
 static bool
 match_membership(PlannerInfo *root, const RelOptInfo *rel, int column, const RestrictInfo *clause,
-				 Membership *match)
+				 Probe *match)
 {
-	List *args;
-	const SetOperator *known = recognize_call((Node *) clause->clause, &args);
-
-	if (!known || known->meaning != MEANS_CONTAINS || known->operand != OPERAND_IS_ID)
-		return false;
-
-	Node *set = list_nth(args, known->set_argno);
-	Node *id = list_nth(args, 1 - known->set_argno);
-
-	while (IsA(id, RelabelType))
-		id = (Node *) ((RelabelType *) id)->arg;
-	*match = (Membership){(Var *) id, (Expr *) set};
-	return IsA(id, Var) && (Index) match->id->varno == rel->relid &&
-		   match->id->varattno == column &&
-		   !bms_is_member((int) rel->relid, pull_varnos(root, set)) &&
-		   !contain_volatile_functions(set);
+	return recognize_probe((Node *) clause->clause, match) && match->type == PROBED_SET &&
+		   (Index) match->key->varno == rel->relid && match->key->varattno == column &&
+		   !bms_is_member((int) rel->relid, pull_varnos(root, match->value)) &&
+		   !contain_volatile_functions(match->value);
 }
 
 static Plan *
@@ -77,11 +61,11 @@ plan_id_scan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *targets
 
 	foreach (cell, clauses)
 	{
-		Membership match;
+		Probe match;
 
 		if (!lfirst_node(RestrictInfo, cell)->pseudoconstant &&
 			match_membership(root, rel, column, lfirst(cell), &match))
-			plan->custom_exprs = lappend(plan->custom_exprs, match.set);
+			plan->custom_exprs = lappend(plan->custom_exprs, match.value);
 		else
 			filters = lappend(filters, lfirst(cell));
 	}
@@ -128,7 +112,7 @@ add_id_path(PlannerInfo *root, RelOptInfo *rel, const IndexOptInfo *index, Relid
 	foreach (cell, clauses)
 	{
 		RestrictInfo *clause = lfirst(cell);
-		Membership match;
+		Probe match;
 
 		/* Only a TID scan can evaluate this. */
 		if (IsA(clause->clause, CurrentOfExpr))
@@ -136,8 +120,8 @@ add_id_path(PlannerInfo *root, RelOptInfo *rel, const IndexOptInfo *index, Relid
 		if (!match_membership(root, rel, index->indexkeys[0], clause, &match))
 			continue;
 		memberships = lappend(memberships, clause);
-		sets = lappend(sets, match.set);
-		id = match.id;
+		sets = lappend(sets, match.value);
+		id = match.key;
 	}
 	if (!id)
 		return;
@@ -188,7 +172,7 @@ add_paths_for_index(PlannerInfo *root, RelOptInfo *rel, const IndexOptInfo *inde
 	foreach (cell, rel->joininfo)
 	{
 		RestrictInfo *clause = lfirst(cell);
-		Membership match;
+		Probe match;
 
 		if (match_membership(root, rel, index->indexkeys[0], clause, &match) &&
 			join_clause_is_movable_to(clause, rel))
@@ -198,8 +182,25 @@ add_paths_for_index(PlannerInfo *root, RelOptInfo *rel, const IndexOptInfo *inde
 	}
 }
 
+/* It looks ahead too if it reads the table, and it may not have to. */
+static bool
+has_id_path(const RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	foreach (cell, rel->pathlist)
+	{
+		const CustomPath *custom = lfirst(cell);
+
+		if (IsA(custom, CustomPath) && custom->methods == &id_path_methods &&
+			!custom->path.param_info)
+			return true;
+	}
+	return false;
+}
+
 static void
-add_id_paths(PlannerInfo *root, RelOptInfo *rel, Index relid, RangeTblEntry *entry)
+add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index relid, RangeTblEntry *entry)
 {
 	ListCell *cell;
 
@@ -216,6 +217,8 @@ add_id_paths(PlannerInfo *root, RelOptInfo *rel, Index relid, RangeTblEntry *ent
 			index->indexkeys[0] > 0 && !index->hypothetical && (!index->indpred || index->predOK))
 			add_paths_for_index(root, rel, index);
 	}
+	if (entry->relkind != RELKIND_FOREIGN_TABLE)
+		add_probe_paths(root, rel, entry, has_id_path(rel));
 }
 
 /* The call is what counts: it loads this library, with its hook, before any path is made. */
@@ -228,6 +231,7 @@ void
 id_scan_init(void)
 {
 	RegisterCustomScanMethods(&id_scan_methods);
+	RegisterCustomScanMethods(&probe_scan_methods);
 	next_pathlist_hook = set_rel_pathlist_hook;
-	set_rel_pathlist_hook = add_id_paths;
+	set_rel_pathlist_hook = add_scan_paths;
 }

@@ -29,6 +29,7 @@
 #include "core/cursor.h"
 #include "pg/id_scan.h"
 #include "pg/set_arg.h"
+#include "pg/sieve.h"
 
 /* Finding the ends of the index takes two descents, which is under a tenth more than these. */
 #define UNCLIPPED_IDS_MAX 32
@@ -76,7 +77,7 @@ typedef struct IdScan
 	Search for_id;
 	Search for_range;
 	IndexScanDesc index_scan; /* of the latest search */
-	TableScanDesc table_scan;
+	Sieve sieve;
 
 	Phase phase;
 	ExprContext *set_context; /* its memory lasts until the next scan */
@@ -108,17 +109,12 @@ begin_id_scan(CustomScanState *node, EState *estate, int flags)
 	IdScan *scan = (IdScan *) node;
 	PlanState *state = &node->ss.ps;
 	const CustomScan *plan = (const CustomScan *) state->plan;
-	Relation table = node->ss.ss_currentRelation;
 
-	/* The server has compiled the expressions for a virtual slot, but the table fills its own. */
-	ExecInitScanTupleSlot(estate, &node->ss, RelationGetDescr(table), table_slot_callbacks(table));
-	state->subPlan = NIL;
-	ExecAssignScanProjectionInfo(&node->ss);
-	state->qual = ExecInitQual(plan->scan.plan.qual, state);
-
+	scan->column = (AttrNumber) list_nth_oid(plan->custom_private, ID_SCAN_COLUMN);
+	sieve_init(&scan->sieve, &node->ss, scan->column);
+	scan->sieve.type = PROBED_SET;
 	scan->set_states = ExecInitExprList(plan->custom_exprs, state);
 	scan->set_context = CreateExprContext(estate);
-	scan->column = (AttrNumber) list_nth_oid(plan->custom_private, ID_SCAN_COLUMN);
 	scan->lookup_max = list_nth_oid(plan->custom_private, ID_SCAN_LOOKUP_MAX);
 	scan->index = index_open(list_nth_oid(plan->custom_private, ID_SCAN_INDEX),
 							 exec_rt_fetch(plan->scan.scanrelid, estate)->rellockmode);
@@ -214,15 +210,9 @@ evaluate_sets(IdScan *scan)
 static void
 start_reading_table(IdScan *scan)
 {
-	EState *estate = scan->node.ss.ps.state;
-	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
-
-	if (scan->table_scan)
-		table_rescan(scan->table_scan, NULL);
-	else
-		scan->table_scan =
-			table_beginscan(scan->node.ss.ss_currentRelation, estate->es_snapshot, 0, NULL);
-	MemoryContextSwitchTo(caller);
+	sieve_rewind(&scan->sieve);
+	scan->sieve.set = scan->set;
+	sieve_start(&scan->sieve);
 	scan->table_scans++;
 }
 
@@ -259,7 +249,7 @@ choose_way(IdScan *scan)
 	return PHASE_BETWEEN_RUNS;
 }
 
-static inline bool
+static bool
 row_is_wanted(ScanState *node, TupleTableSlot *slot)
 {
 	IdScan *scan = (IdScan *) node;
@@ -267,18 +257,6 @@ row_is_wanted(ScanState *node, TupleTableSlot *slot)
 	Datum id = slot_getattr(slot, scan->column, &is_null);
 
 	return !is_null && scan->set && set_contains(scan->set, id_of_datum(scan, id));
-}
-
-static bool
-next_from_table(IdScan *scan, TupleTableSlot *slot)
-{
-	while (table_scan_getnextslot(scan->table_scan, ForwardScanDirection, slot))
-	{
-		if (row_is_wanted(&scan->node.ss, slot))
-			return true;
-		CHECK_FOR_INTERRUPTS();
-	}
-	return false;
 }
 
 static bool
@@ -307,7 +285,7 @@ next_row(ScanState *node)
 	if (unlikely(scan->phase == PHASE_CHOOSING))
 		scan->phase = choose_way(scan);
 	if (scan->phase != PHASE_DONE &&
-		(scan->phase == PHASE_READING_TABLE ? next_from_table(scan, slot)
+		(scan->phase == PHASE_READING_TABLE ? sieve_next(&scan->sieve)
 											: next_from_index(scan, slot)))
 		return slot;
 	scan->phase = PHASE_DONE;
@@ -360,8 +338,7 @@ end_id_scan(CustomScanState *node)
 		index_endscan(scan->for_id.scan);
 	if (scan->for_range.scan)
 		index_endscan(scan->for_range.scan);
-	if (scan->table_scan)
-		table_endscan(scan->table_scan);
+	sieve_end(&scan->sieve);
 	index_close(scan->index, NoLock);
 }
 

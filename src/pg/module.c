@@ -47,9 +47,8 @@ _PG_init(void)
 {
 	define_simd_setting();
 	DefineCustomBoolVariable("bitmap.enable_id_scan",
-							 "Enables the planner's use of a B-tree index for \"id <@ bitmap\".",
-							 NULL, &enable_id_scan, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL,
-							 NULL);
+							 "Enables the planner's use of id scans and probe scans.", NULL,
+							 &enable_id_scan, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
 	id_scan_init();
 	arg_cache_init();
 	MarkGUCPrefixReserved("bitmap");

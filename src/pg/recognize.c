@@ -9,6 +9,7 @@
 
 #include "access/transam.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/fmgroids.h"
 
 #include "pg/recognize.h"
 
@@ -48,6 +49,29 @@ SET_OPERATORS(DECLARATION)
 
 static const SetOperator set_operators[] = {SET_OPERATORS(TABLE_ROW)};
 
+#define FILTER_PROBES(X)                                                                           \
+	X(bf_contains_bigint, BLOOM, INTEGER)                                                          \
+	X(bf_contains_text, BLOOM, TEXT)                                                               \
+	X(bf_contains_uuid, BLOOM, UUID)                                                               \
+	X(bf_contains_bytea, BLOOM, BYTES)                                                             \
+	X(cf_contains_bigint, CUCKOO, INTEGER)                                                         \
+	X(cf_contains_text, CUCKOO, TEXT)                                                              \
+	X(cf_contains_uuid, CUCKOO, UUID)                                                              \
+	X(cf_contains_bytea, CUCKOO, BYTES)
+
+#define PROBE_DECLARATION(name, type, kind)                                                        \
+	extern PGDLLEXPORT Datum pgbitmap_##name(PG_FUNCTION_ARGS);
+#define PROBE_ROW(name, type, kind) {pgbitmap_##name, PROBED_##type, KEY_##kind},
+
+FILTER_PROBES(PROBE_DECLARATION)
+
+static const struct
+{
+	PGFunction address;
+	ProbedType type;
+	KeyKind kind;
+} filter_probes[] = {FILTER_PROBES(PROBE_ROW)};
+
 PGFunction
 function_address(Oid function)
 {
@@ -71,8 +95,9 @@ recognize_function(Oid function)
 	return NULL;
 }
 
-const SetOperator *
-recognize_call(Node *node, List **args)
+/* The function of a call with two arguments; InvalidOid for any other expression. */
+static Oid
+binary_function(Node *node, List **args)
 {
 	Oid function;
 
@@ -88,6 +113,60 @@ recognize_call(Node *node, List **args)
 		*args = ((FuncExpr *) node)->args;
 	}
 	else
-		return NULL;
-	return list_length(*args) == 2 ? recognize_function(function) : NULL;
+		return InvalidOid;
+	return list_length(*args) == 2 ? function : InvalidOid;
+}
+
+const SetOperator *
+recognize_call(Node *node, List **args)
+{
+	return recognize_function(binary_function(node, args));
+}
+
+/* A table's own column, seen through casts that keep its value; else NULL. */
+static Var *
+plain_column(Node *node)
+{
+	for (;;)
+	{
+		Oid cast = IsA(node, FuncExpr) ? ((FuncExpr *) node)->funcid : InvalidOid;
+
+		if (IsA(node, RelabelType))
+			node = (Node *) ((RelabelType *) node)->arg;
+		else if (cast == F_INT8_INT4 || cast == F_INT8_INT2)
+			node = linitial(((FuncExpr *) node)->args);
+		else
+			return IsA(node, Var) && ((Var *) node)->varattno > 0 ? (Var *) node : NULL;
+	}
+}
+
+static bool
+fill_probe(Probe *probe, ProbedType type, KeyKind kind, List *args, int value_argno)
+{
+	*probe = (Probe){type, kind, list_nth(args, value_argno),
+					 plain_column(list_nth(args, 1 - value_argno))};
+	return probe->key != NULL;
+}
+
+bool
+recognize_probe(Node *node, Probe *probe)
+{
+	List *args = NIL;
+	Oid function = binary_function(node, &args);
+
+	if (function < FirstNormalObjectId)
+		return false;
+
+	const SetOperator *known = recognize_function(function);
+
+	if (known)
+		return known->meaning == MEANS_CONTAINS && known->operand == OPERAND_IS_ID &&
+			   fill_probe(probe, PROBED_SET, KEY_INTEGER, args, known->set_argno);
+
+	PGFunction address = function_address(function);
+
+	for (size_t i = 0; i < lengthof(filter_probes); i++)
+		if (filter_probes[i].address == address)
+			return fill_probe(probe, filter_probes[i].type, filter_probes[i].kind, args, 0);
+	return false;
 }

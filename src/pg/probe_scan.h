@@ -1,0 +1,21 @@
+/*
+ * probe_scan.h
+ *		The sequential scan for "key is in value": what its planner (probe_path.c) and executor
+ *share.
+ */
+#ifndef BITMAP_PG_PROBE_SCAN_H
+#define BITMAP_PG_PROBE_SCAN_H
+
+#include "nodes/extensible.h"
+#include "nodes/pathnodes.h"
+
+/* A plan's custom_exprs are the probe, and then the conditions that are checked before it. */
+#define PROBE_SCAN_NAME "BitmapProbeScan"
+
+extern const CustomScanMethods probe_scan_methods;
+
+/* For a table that is read whole.  With "only_parallel", no path for one process is added. */
+extern void add_probe_paths(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry,
+							bool only_parallel);
+
+#endif
