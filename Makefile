@@ -1,7 +1,7 @@
 EXTENSION = bitmap
 MODULE_big = bitmap
 PGFILEDESC = "bitmap - compressed sets, filters and counters"
-DATA_built = bitmap--1.0.sql
+DATA = bitmap--1.0.sql
 
 OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*/*.c)))
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
@@ -22,6 +22,3 @@ include $(PGXS)
 override CFLAGS += -Wno-declaration-after-statement
 
 $(OBJS): $(wildcard src/*.h src/*/*.h)
-
-bitmap--1.0.sql: $(sort $(wildcard install/*.sql))
-	cat $^ > $@
