@@ -42,7 +42,7 @@ for my $work (
 	'sparse::int8multirange',
 	'dense::int8multirange',
 	'dense::text',
-	'sparse::text::bitmap',
+	'bitmap_in(bitmap_out(sparse))',
 	'bitmap_send(dense)',
 	'(SELECT count(*) FROM (SELECT unnest(runs)) AS t)',
 	'(SELECT count(*) FROM bitmap_chunks(sparse))',
