@@ -171,6 +171,8 @@ server_stop() {
 server_environment() {
 	echo 'unset PGHOSTADDR PGSERVICE'
 	printf 'export PGHOST=%q PGPORT=5432 PGUSER=postgres PGDATABASE=postgres\n' "$1/server"
+	# The private copy's own pg_config, about to be first on the PATH, has no headers.
+	printf 'export PG_CONFIG=%q\n' "$(readlink "$1/pg_config")"
 	# shellcheck disable=SC2016
 	printf 'export PATH=%q:"$PATH"\n' "$(server_bindir "$1")"
 }

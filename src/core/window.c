@@ -5,8 +5,7 @@
  * Once a window outgrows the processor's cache, a sparse set costs a cache miss for each member.
  * Such sets are therefore put aside in a batch, which is applied a strip of the window at a time.
  *
- * The words lie in a value, just where a set of bitsets has them, so the result is written in
- *place.
+ * The words lie in a value, just where a set of bitsets has them, so the result takes their place.
  */
 #include "core/window.h"
 

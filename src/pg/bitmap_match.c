@@ -54,13 +54,6 @@ SQL_FUNCTION(bitmap_match_state_send)
 	return io_send(datum_source(PG_GETARG_DATUM(0)));
 }
 
-static Datum
-unchanged_state(FunctionCallInfo fcinfo)
-{
-	fcinfo->isnull = PG_ARGISNULL(0);
-	return PG_GETARG_DATUM(0);
-}
-
 static State *
 state_with_formula(FunctionCallInfo fcinfo)
 {
@@ -106,7 +99,7 @@ add_row(FunctionCallInfo fcinfo, Tag tag)
 SQL_FUNCTION(bitmap_match_agg_text)
 {
 	if (PG_ARGISNULL(1) || PG_ARGISNULL(2))
-		return unchanged_state(fcinfo);
+		return state_unchanged(fcinfo);
 
 	const text *tag = PG_GETARG_TEXT_PP(1);
 
@@ -118,14 +111,14 @@ SQL_FUNCTION(bitmap_match_agg_int8)
 	char digits[MAXINT8LEN + 1];
 
 	if (PG_ARGISNULL(1) || PG_ARGISNULL(2))
-		return unchanged_state(fcinfo);
+		return state_unchanged(fcinfo);
 	return add_row(fcinfo, (Tag){digits, pg_lltoa(PG_GETARG_INT64(1), digits)});
 }
 
 SQL_FUNCTION(bitmap_match_agg_combine)
 {
 	if (PG_ARGISNULL(1))
-		return unchanged_state(fcinfo);
+		return state_unchanged(fcinfo);
 
 	Source other = source_of_varlena(PG_GETARG_VARLENA_PP(1));
 	State *state = state_for_update(fcinfo, &match_state);

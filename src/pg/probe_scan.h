@@ -1,7 +1,6 @@
 /*
  * probe_scan.h
- *		The sequential scan for "key is in value": what its planner (probe_path.c) and executor
- *share.
+ *		The sequential scan for "key is in value": what probe_path.c and probe_scan.c share.
  */
 #ifndef BITMAP_PG_PROBE_SCAN_H
 #define BITMAP_PG_PROBE_SCAN_H
