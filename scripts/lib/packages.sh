@@ -59,10 +59,34 @@ default_postgres_version() {
 	apt-cache depends postgresql | sed -n 's/^ *Depends: postgresql-\([0-9]*\)$/\1/p'
 }
 
+# apt_offers PACKAGE...: whether they are installed, or in the package lists as they stand.
+apt_offers() {
+	apt-get install --simulate "$@" &> /dev/null
+}
+
+# install_packages PACKAGE...: installs those that are missing. NN stands for apt's default version.
+install_packages() {
+	local package missing=()
+
+	for package; do
+		is_installed "$package" || missing+=("$package")
+	done
+	((${#missing[@]} > 0)) || return 0
+
+	((EUID == 0)) || command -v sudo > /dev/null ||
+		die "install these packages as root, then run this again: ${missing[*]}"
+	say "Updating the package lists"
+	silently as_root apt-get update
+	missing=("${missing[@]/NN/$(default_postgres_version)}")
+	say "Installing ${missing[*]}"
+	silently as_root env DEBIAN_FRONTEND=noninteractive \
+		apt-get install --yes --no-install-recommends "${missing[@]}"
+}
+
 # require_packages NEED...: installs what is missing, or names it where there is no apt. A server
 # chosen through PG_CONFIG is taken as it is.
 require_packages() {
-	local needs=" $* " need package sign version missing=()
+	local needs=" $* " need package sign version wanted=()
 
 	[[ -z ${PG_CONFIG:-} ]] || needs=${needs// server / }
 	if ! command -v apt-get > /dev/null; then
@@ -75,18 +99,7 @@ require_packages() {
 
 	version=$(installed_postgres_version)
 	while read -r need package sign; do
-		package=${package/NN/${version:-NN}}
-		[[ $needs != *" $need "* ]] || is_installed "$package" || missing+=("$package")
+		[[ $needs != *" $need "* ]] || wanted+=("${package/NN/${version:-NN}}")
 	done < <(package_list)
-	((${#missing[@]} > 0)) || return 0
-
-	((EUID == 0)) || command -v sudo > /dev/null ||
-		die "install these packages as root, then run this again: ${missing[*]}"
-	say "Updating the package lists"
-	silently as_root apt-get update
-	version=$(default_postgres_version)
-	missing=("${missing[@]/NN/$version}")
-	say "Installing ${missing[*]}"
-	silently as_root env DEBIAN_FRONTEND=noninteractive \
-		apt-get install --yes --no-install-recommends "${missing[@]}"
+	install_packages "${wanted[@]}"
 }
