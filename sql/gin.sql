@@ -21,7 +21,7 @@ WHERE opcintype = 'bitmap'::regtype AND amname = 'gin';
 CREATE TABLE queries AS
 SELECT ids, ids::bitmap AS b, ids[1] AS id, int8range(ids[1], ids[2]) AS span
 FROM (SELECT draw(count, scale)
-      FROM unnest('{0,1,2,3,40,300,2000}'::integer[]) AS count, unnest('{10,1e3,1e6}'::float8[]) AS scale
+      FROM unnest('{0,1,2,3,40,120,2000}'::integer[]) AS count, unnest('{10,1e3,1e6}'::float8[]) AS scale
       UNION ALL SELECT ids FROM posts WHERE n % 53 = 0 OR n > 1200
       UNION ALL SELECT ids || 9999999::bigint FROM posts WHERE n BETWEEN 1050 AND 1059) AS drawn (ids);
 

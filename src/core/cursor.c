@@ -25,11 +25,14 @@ cursor_enter_block(SetCursor *cursor, uint32_t index)
 		cursor->key = KEY_END;
 		return;
 	}
-	cursor->block = set_block(cursor->set, index);
-	cursor->key = cursor->block.key;
+
+	SetBlock block = set_block(cursor->set, index);
+
+	cursor->block = block;
+	cursor->key = block.key;
 	if (cursor_in_list(cursor))
 	{
-		block_list_ids(cursor->set, &cursor->block, cursor->list);
+		block_list_ids(cursor->set, &block, cursor->list);
 		cursor->key = id_key(cursor->list[0]);
 	}
 }
@@ -95,9 +98,9 @@ cursor_list_container(SetCursor *cursor)
 	return container_of_lows(cursor->lows, count);
 }
 
-/* One of "wide" and "narrow" is NULL. */
+/* "ids" are of 64 bits if "wide", and else of 32. */
 ALWAYS_INLINE uint32_t
-take_ids(SetCursor *cursor, int64_t *wide, int32_t *narrow, size_t room)
+take_ids(SetCursor *cursor, bool wide, void *ids, size_t room)
 {
 	uint32_t count = cursor_block_count(cursor);
 
@@ -108,15 +111,15 @@ take_ids(SetCursor *cursor, int64_t *wide, int32_t *narrow, size_t room)
 		Container container = cursor_container(cursor);
 
 		if (wide)
-			container_to_int64(&container, key_first_id(cursor->key), wide);
+			container_to_int64(&container, key_first_id(cursor->key), ids);
 		else
-			container_to_int32(&container, (int32_t) key_first_id(cursor->key), narrow);
+			container_to_int32(&container, (int32_t) key_first_id(cursor->key), ids);
 	}
 	else if (wide)
-		memcpy(wide, cursor_list_ids(cursor), count * sizeof(int64_t));
+		memcpy(ids, cursor_list_ids(cursor), count * sizeof(int64_t));
 	else
 		for (uint32_t i = 0; i < count; i++)
-			narrow[i] = (int32_t) cursor_list_ids(cursor)[i];
+			((int32_t *) ids)[i] = (int32_t) cursor_list_ids(cursor)[i];
 	cursor_enter_block(cursor, cursor->index + 1);
 	return count;
 }
@@ -124,19 +127,19 @@ take_ids(SetCursor *cursor, int64_t *wide, int32_t *narrow, size_t room)
 uint32_t
 cursor_take_ids(SetCursor *cursor, int64_t *ids, size_t room)
 {
-	return take_ids(cursor, ids, NULL, room);
+	return take_ids(cursor, true, ids, room);
 }
 
 static void
-take_all_ids(Set *set, int64_t *wide, int32_t *narrow)
+take_all_ids(Set *set, bool wide, void *ids)
 {
 	SetCursor cursor;
+	size_t width = wide ? sizeof(int64_t) : sizeof(int32_t);
 	int64_t done = 0;
 
 	set_load(set);
 	for (cursor_start(&cursor, set); !cursor_done(&cursor);)
-		done += wide ? take_ids(&cursor, wide + done, NULL, set->cardinality - done)
-					 : take_ids(&cursor, NULL, narrow + done, set->cardinality - done);
+		done += take_ids(&cursor, wide, (char *) ids + done * width, set->cardinality - done);
 	if (done != set->cardinality)
 		fail_damaged("its counts do not add up");
 }
@@ -144,13 +147,13 @@ take_all_ids(Set *set, int64_t *wide, int32_t *narrow)
 void
 set_to_int64(Set *set, int64_t *ids)
 {
-	take_all_ids(set, ids, NULL);
+	take_all_ids(set, true, ids);
 }
 
 void
 set_to_int32(Set *set, int32_t *ids)
 {
-	take_all_ids(set, NULL, ids);
+	take_all_ids(set, false, ids);
 }
 
 static void

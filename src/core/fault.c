@@ -15,26 +15,24 @@ describe(Fault *fault, FaultKind kind, const char *format, va_list arguments)
 	(void) vsnprintf(fault->message, sizeof(fault->message), format, arguments);
 }
 
-bool
-fault_set(Fault *fault, FaultKind kind, const char *format, ...)
+void
+fault_write(Fault *fault, FaultKind kind, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
 	describe(fault, kind, format, arguments);
 	va_end(arguments);
-	return false;
 }
 
-bool
-fault_hint(Fault *fault, const char *format, ...)
+void
+fault_write_hint(Fault *fault, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
 	(void) vsnprintf(fault->hint, sizeof(fault->hint), format, arguments);
 	va_end(arguments);
-	return false;
 }
 
 void

@@ -12,9 +12,22 @@
 /* How much of a user's text an error quotes: enough to find it by, and it fits a Fault. */
 #define FAULT_QUOTE_BYTES 60
 
-/* Both return false, so that a parser can "return fault_set(...)".  The hint comes second. */
-extern bool fault_set(Fault *fault, FaultKind kind, const char *format, ...) PRINTF_LIKE(3);
-extern bool fault_hint(Fault *fault, const char *format, ...) PRINTF_LIKE(2);
+extern void fault_write(Fault *fault, FaultKind kind, const char *format, ...) PRINTF_LIKE(3);
+extern void fault_write_hint(Fault *fault, const char *format, ...) PRINTF_LIKE(2);
+
+/*
+ * Both are false, so that a parser can "return fault_set(...)", and macros, so that the compiler
+ * knows it.  The hint comes second.
+ */
+#define fault_set(...) (fault_write(__VA_ARGS__), fault_verdict())
+#define fault_hint(...) (fault_write_hint(__VA_ARGS__), fault_verdict())
+
+/* Unlike a constant, this may be left unused without a warning. */
+static inline bool
+fault_verdict(void)
+{
+	return false;
+}
 
 extern _Noreturn void fail(FaultKind kind, const char *format, ...) PRINTF_LIKE(2);
 extern _Noreturn void fail_damaged(const char *flaw) __attribute__((cold));

@@ -205,7 +205,7 @@ arg_converted(FunctionCallInfo fcinfo, int argno, Blob (*convert)(Datum))
 	Blob old = cache->converted;
 	size_t size = VARSIZE_ANY(datum);
 
-	if (size == cache->original_size && memcmp(old.bytes + old.size, datum, size) == 0)
+	if (old.bytes && size == cache->original_size && memcmp(old.bytes + old.size, datum, size) == 0)
 		return old;
 
 	Blob fresh = convert(PointerGetDatum(datum));

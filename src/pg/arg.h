@@ -72,6 +72,14 @@ extern Source *datum_source(Datum datum);
  */
 extern Blob arg_converted(FunctionCallInfo fcinfo, int argno, Blob (*convert)(Datum));
 
+/* Returns the first argument as it came, also if it is NULL. */
+static inline Datum
+first_argument(FunctionCallInfo fcinfo)
+{
+	fcinfo->isnull = PG_ARGISNULL(0);
+	return PG_GETARG_DATUM(0);
+}
+
 static inline Datum
 value_datum(Blob value)
 {

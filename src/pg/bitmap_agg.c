@@ -187,7 +187,7 @@ add_id(FunctionCallInfo fcinfo, int64 id)
 	SetBuilder *builder = state_ready_for_update(fcinfo);
 
 	if (PG_ARGISNULL(1))
-		return state_unchanged(fcinfo);
+		return first_argument(fcinfo);
 	if (!builder || !builder_has_room(builder))
 		return add_id_slowly(fcinfo, id);
 	builder_add_id(builder, id);
@@ -214,7 +214,7 @@ static Datum
 add_argument(FunctionCallInfo fcinfo, BitOp op, void (*add)(SetBuilder *, Datum))
 {
 	if (PG_ARGISNULL(1))
-		return state_unchanged(fcinfo);
+		return first_argument(fcinfo);
 
 	State *state = enter_builder(fcinfo, op);
 

@@ -65,11 +65,13 @@ compare(FunctionCallInfo fcinfo, bool order_matters)
 	return order;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): "relation" is an operator */
 #define COMPARISON_FUNCTION(name, order_matters, relation)                                         \
 	SQL_FUNCTION(name)                                                                             \
 	{                                                                                              \
 		PG_RETURN_BOOL(compare(fcinfo, order_matters) relation 0);                                 \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 COMPARISON_FUNCTION(bitmap_eq, false, ==)
 COMPARISON_FUNCTION(bitmap_ne, false, !=)

@@ -39,8 +39,8 @@ typedef enum Strategy
 /* Up to here an exact key for each member is fastest, since only those can skip rows. */
 #define EXACT_KEYS_MAX 32
 
-/* GIN compares a query's keys pairwise when it starts: this many take about 10 ms. */
-#define STRETCHES_MAX 1024
+/* For each matching row GIN visits every key.  This many cost it ten times a scan of that row. */
+#define STRETCHES_MAX 128
 
 /* Walking over this many keys of the index costs about as much as a new descent. */
 #define STRETCH_GAP_MAX 128

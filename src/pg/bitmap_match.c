@@ -99,7 +99,7 @@ add_row(FunctionCallInfo fcinfo, Tag tag)
 SQL_FUNCTION(bitmap_match_agg_text)
 {
 	if (PG_ARGISNULL(1) || PG_ARGISNULL(2))
-		return state_unchanged(fcinfo);
+		return first_argument(fcinfo);
 
 	const text *tag = PG_GETARG_TEXT_PP(1);
 
@@ -111,14 +111,14 @@ SQL_FUNCTION(bitmap_match_agg_int8)
 	char digits[MAXINT8LEN + 1];
 
 	if (PG_ARGISNULL(1) || PG_ARGISNULL(2))
-		return state_unchanged(fcinfo);
+		return first_argument(fcinfo);
 	return add_row(fcinfo, (Tag){digits, pg_lltoa(PG_GETARG_INT64(1), digits)});
 }
 
 SQL_FUNCTION(bitmap_match_agg_combine)
 {
 	if (PG_ARGISNULL(1))
-		return state_unchanged(fcinfo);
+		return first_argument(fcinfo);
 
 	Source other = source_of_varlena(PG_GETARG_VARLENA_PP(1));
 	State *state = state_for_update(fcinfo, &match_state);

@@ -80,14 +80,14 @@ add_entry(FunctionCallInfo fcinfo, int64 id, int64 value)
 SQL_FUNCTION(bsi_agg_add)
 {
 	if (PG_ARGISNULL(1) || PG_ARGISNULL(2))
-		return state_unchanged(fcinfo);
+		return first_argument(fcinfo);
 	return add_entry(fcinfo, PG_GETARG_INT64(1), PG_GETARG_INT64(2));
 }
 
 SQL_FUNCTION(bsi_count_agg_id)
 {
 	if (PG_ARGISNULL(1))
-		return state_unchanged(fcinfo);
+		return first_argument(fcinfo);
 	return add_entry(fcinfo, PG_GETARG_INT64(1), 1);
 }
 
@@ -96,7 +96,7 @@ static Datum
 add_argument(FunctionCallInfo fcinfo, void (*add)(BsiBuilder *, const uint8_t *, size_t))
 {
 	if (PG_ARGISNULL(1))
-		return state_unchanged(fcinfo);
+		return first_argument(fcinfo);
 
 	Source flat = source_of_varlena(PG_GETARG_VARLENA_PP(1));
 	State *state = enter_builder(fcinfo);

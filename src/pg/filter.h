@@ -9,14 +9,6 @@
 
 typedef bool FilterProbe(Source *filter, Key key);
 
-/* Returns the first argument as it came, also if it is NULL. */
-static inline Datum
-first_argument(FunctionCallInfo fcinfo)
-{
-	fcinfo->isnull = PG_ARGISNULL(0);
-	return PG_GETARG_DATUM(0);
-}
-
 /* (filter, key), strict. */
 ALWAYS_INLINE Datum
 filter_contains(FunctionCallInfo fcinfo, KeyKind kind, FilterProbe *probe)

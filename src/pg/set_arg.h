@@ -35,11 +35,11 @@ datum_set(Datum datum, Set *space)
 extern void builder_add_datum(SetBuilder *builder, Datum datum);
 
 /* Arrays and ranges are declared polymorphic, so these refuse what is not of integers. */
-extern Blob set_of_array(Datum array);
+extern Blob set_of_array(Datum datum);
 extern IdRange ids_of_range(TypeCacheEntry *type, const RangeType *range);
 
 /* An empty range comes out with its first id above its last. */
-extern IdRange datum_id_range(Datum range);
+extern IdRange datum_id_range(Datum datum);
 
 /* An array argument as a set, converted once for as long as the same array keeps coming. */
 static inline Set *

@@ -45,14 +45,6 @@ state_datum(State *state)
 	return EOHPGetRWDatum(&state->header);
 }
 
-/* The same for a row that is skipped: argument 0 as it came, also if it is NULL. */
-static inline Datum
-state_unchanged(FunctionCallInfo fcinfo)
-{
-	fcinfo->isnull = PG_ARGISNULL(0);
-	return PG_GETARG_DATUM(0);
-}
-
 /* Switches to state_context().  Calls for one state do not nest. */
 static inline State *
 state_enter(State *state)
