@@ -80,7 +80,7 @@ install_packages() {
 	missing=("${missing[@]/NN/$(default_postgres_version)}")
 	say "Installing ${missing[*]}"
 	silently as_root env DEBIAN_FRONTEND=noninteractive \
-		apt-get install --yes --no-install-recommends "${missing[@]}"
+		apt-get install --yes --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
 }
 
 # require_packages NEED...: installs what is missing, or names it where there is no apt. A server
