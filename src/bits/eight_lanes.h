@@ -2,8 +2,9 @@
  * eight_lanes.h
  *		The block primitives that AVX2 and NEON share.  See generic.h.
  *
- * Both can shuffle the bytes of 128 bits, and neither has masked loads or compression.  The
- * including file defines Block and bytes_lookup(), which gives 0 for an index with its top bit set.
+ * Both can shuffle the bytes of 128 bits, and neither can compress them.  The including file
+ * defines Block; bytes_lookup(), which gives 0 for an index with its top bit set; and load_short(),
+ * which reads fewer than eight lows and leaves anything in the other lanes.
  */
 
 #define BLOCK_LOWS 8
@@ -46,20 +47,12 @@ block_lookup2(Block a, Block b, Block index)
 	return bytes_lookup(a, bytes | in_b) | bytes_lookup(b, bytes | ~in_b);
 }
 
-/* A short block is put together from loads that overlap. */
 INLINE Block
 block_load(const Low *lows, uint32_t n)
 {
-	Halves halves = {0};
-
 	if (LIKELY(n >= BLOCK_LOWS))
 		return (Block) (Halves){*(const Stored64 *) lows, *(const Stored64 *) (lows + 4)};
-	if (n >= 4)
-		halves = (Halves){*(const Stored64 *) lows,
-						  *(const Stored64 *) (lows + n - 4) >> 16 >> 16 * (7 - n)};
-	else if (n > 0)
-		halves[0] = lows[0] | (uint64_t) lows[n / 2] << 16 | (uint64_t) lows[n - 1] << 32;
-	return (Block) halves | (Block) (LANES >= (uint16_t) n);
+	return load_short(lows, n) | (Block) (LANES >= (uint16_t) n);
 }
 
 #define HAVE_DECODE_WORD

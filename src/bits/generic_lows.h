@@ -12,6 +12,9 @@
  */
 #define IS_SKEWED(few, many) ((many) / (BLOCK_LOWS + 2) > (few))
 
+/* A search costs as much as four steps that compare all pairs. */
+#define IS_SKEWED_FOR_PAIRS(few, many) ((many) / (4 * PAIRED_LOWS) > (few))
+
 /* With fewer lows, waiting for stores costs less than mispredicting the end of a second loop. */
 #define SPLIT_LOWS_MIN 32
 
@@ -25,6 +28,14 @@ append_lanes(Low *out, uint32_t count, Block block, uint32_t mask)
 	if (out != NULL)
 		block_store(out + count, block_compress(block, mask));
 	return count + mask_count(mask);
+}
+
+INLINE uint32_t
+append_stretch(Low *out, uint32_t count, const Low *lows, uint32_t n)
+{
+	if (out != NULL)
+		memcpy(out + count, lows, n * sizeof(Low));
+	return count + n;
 }
 
 /* The lows that are, or are not, in a list of lows or runs; "firsts" and "lasts" say which. */
@@ -60,12 +71,50 @@ filter_by_blocks(Column firsts, Column lasts, const Low *lows, uint32_t n, const
 		i += mask_count(settled);
 		j += mask_count(block_at_most(ends, lows_end));
 	}
-	if (wanted || i >= n)
-		return count;
-	if (out != NULL)
-		memcpy(out + count, lows + i, (n - i) * sizeof(Low));
-	return count + n - i;
+	return wanted || i >= n ? count : append_stretch(out, count, lows + i, n - i);
 }
+
+#ifdef PAIRED_LOWS
+/*
+ * The same for two lists of at least PAIRED_LOWS, comparing that many of each, all against all.
+ * A side's last step overlaps the one before it, so that none is short.
+ */
+INLINE uint32_t
+filter_by_pairs(const Low *lows, size_t n, const Low *list, size_t length, bool wanted, Low *out)
+{
+	uint16_t found[CHUNK_IDS / PAIRED_LOWS];
+	size_t last_i = n - PAIRED_LOWS;
+	size_t last_j = length - PAIRED_LOWS;
+	uint32_t so_far = 0;
+	size_t i = 0;
+	size_t j = 0;
+
+	while (i < last_i && j < last_j)
+	{
+		size_t settled = -(size_t) (lows[i + PAIRED_LOWS - 1] <= list[j + PAIRED_LOWS - 1]);
+
+		so_far |= match_pairs(lows + i, list + j);
+		found[i / PAIRED_LOWS] = so_far;
+		so_far &= ~settled;
+		i += PAIRED_LOWS & settled;
+		j += PAIRED_LOWS & ~settled;
+	}
+	for (; i < last_i; i += PAIRED_LOWS, so_far = 0)
+		found[i / PAIRED_LOWS] = so_far | match_pairs(lows + i, list + last_j);
+	for (; j < last_j; j += PAIRED_LOWS)
+		so_far |= match_pairs(lows + last_i, list + j);
+	found[i / PAIRED_LOWS] = (so_far | match_pairs(lows + last_i, list + last_j)) >> (i - last_i);
+
+	const uint8_t *masks = (const uint8_t *) found;
+	uint8_t flip = wanted ? 0 : UINT8_MAX;
+	uint32_t count = 0;
+
+	for (i = 0; i + BLOCK_LOWS < n; i += BLOCK_LOWS)
+		count = append_lanes(out, count, *(const StoredBlock *) (lows + i), *masks++ ^ flip);
+	return append_lanes(out, count, block_load(lows + i, n - i),
+						(*masks ^ flip) & first_lanes(n - i));
+}
+#endif
 
 /* The same by a binary search for each low. */
 INLINE uint32_t
@@ -107,6 +156,10 @@ INLINE uint32_t
 filter_lows(Column firsts, Column lasts, const Low *lows, uint32_t n, const void *list,
 			uint32_t length, bool wanted, Low *out)
 {
+#ifdef PAIRED_LOWS
+	if (lasts == LOWS && LESSER(n, length) >= PAIRED_LOWS && !IS_SKEWED_FOR_PAIRS(n, length))
+		return filter_by_pairs(lows, n, list, length, wanted, out);
+#endif
 	if (IS_SKEWED(n, length))
 		return filter_by_search(firsts, lasts, lows, n, list, length, wanted, out);
 	return filter_by_blocks(firsts, lasts, lows, n, list, length, wanted, out);
@@ -162,10 +215,34 @@ lows_count_common(const Low *a, uint32_t na, const Low *b, uint32_t nb)
 	return intersect_lows(a, na, b, nb, NULL);
 }
 
+/* A few runs cut the lows into stretches, which two searches for each find. */
+INLINE uint32_t
+filter_by_stretches(const Low *lows, uint32_t n, const Run *runs, uint32_t run_count, bool wanted,
+					Low *out)
+{
+	uint32_t count = 0;
+	uint32_t done = 0;
+
+	for (uint32_t i = 0; i < run_count; i++)
+	{
+		uint32_t start = lows_below(lows, n, 1, runs[i].first);
+		uint32_t end = lows_below(lows, n, 1, runs[i].last + 1u);
+
+		start = GREATER(start, done);
+		end = GREATER(end, start);
+		count = wanted ? append_stretch(out, count, lows + start, end - start)
+					   : append_stretch(out, count, lows + done, start - done);
+		done = end;
+	}
+	return wanted ? count : append_stretch(out, count, lows + done, n - done);
+}
+
 KERNEL uint32_t
 lows_in_runs(const Low *lows, uint32_t n, const Run *runs, uint32_t run_count, bool wanted,
 			 Low *out)
 {
+	if (IS_SKEWED(2 * run_count, n))
+		return filter_by_stretches(lows, n, runs, run_count, wanted, out);
 	return filter_lows(FIRSTS, LASTS, lows, n, runs, run_count, wanted, out);
 }
 

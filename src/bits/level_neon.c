@@ -25,6 +25,16 @@ bytes_lookup(Block a, Block index)
 	return (Block) vqtbl1q_u8((uint8x16_t) a, (uint8x16_t) index);
 }
 
+/* From loads that overlap. */
+INLINE Block
+load_short(const Low *lows, uint32_t n)
+{
+	if (n >= 4)
+		return (Block) (Vector){*(const Stored64 *) lows,
+								*(const Stored64 *) (lows + n - 4) >> 16 >> 16 * (7 - n)};
+	return n > 0 ? (Block){lows[0], lows[n / 2], lows[n - 1]} : (Block){0};
+}
+
 INLINE Block
 block_min(Block a, Block b)
 {
