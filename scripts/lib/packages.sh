@@ -20,6 +20,13 @@ package_list() {
 		tap      default-jdk-headless      javac
 		tap      libguava-java             /usr/share/java/guava.jar
 		tap      libjavaewah-java          /usr/share/java/javaewah.jar
+		drivers  libpostgresql-jdbc-java   /usr/share/java/postgresql.jar
+		drivers  python3-psycopg           /usr/lib/python3/dist-packages/psycopg
+		package  git                       git
+		package  unzip                     unzip
+		package  build-essential           dpkg-buildpackage
+		package  debhelper                 dh
+		package  postgresql-server-dev-all pg_buildext
 		fuzz     clang                     clang
 		fuzz     libclang-rt-dev           clang
 		fuzz     llvm                      llvm-symbolizer
