@@ -22,3 +22,10 @@ include $(PGXS)
 override CFLAGS += -Wno-declaration-after-statement
 
 $(OBJS): $(wildcard src/*.h src/*/*.h)
+
+# The archive for PGXN, made from the last commit.
+DIST = $(EXTENSION)-$(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' META.json)
+
+.PHONY: dist
+dist:
+	git archive --prefix=$(DIST)/ --output=$(DIST).zip HEAD
