@@ -24,6 +24,13 @@ make_server_folder() {
 	((EUID != 0)) || chown nobody: "$1"
 }
 
+# copy_checkout PATH: makes a copy of the sources that belongs to the server's user.
+copy_checkout() {
+	make_server_folder "$1"
+	tar -c -C "$checkout" --exclude=./{.git,build,log,tmp_check} --exclude='*.o' . |
+		as_server_user tar -x -C "$1"
+}
+
 # Prints the path of the chosen PostgreSQL's own pg_config, not that of a wrapper.
 chosen_pg_config() {
 	local pg_config=${PG_CONFIG:-pg_config} bindir
