@@ -129,4 +129,12 @@ SELECT expression, left(outcome(expression), 5) AS outcome FROM unnest(ARRAY[
 	$$bitmap_agg_final(NULL)$$, $$bitmap_agg_final('{2,1}')$$, $$'base64:8QT//w=='::bitmap_state$$,
 	$$'{1}'::bitmap::bitmap_state$$]) AS expression;
 
+-- No state is handed to another's inverse function.
+CREATE FUNCTION inverse(state bitmap_state, id integer) RETURNS bitmap_state
+LANGUAGE plpgsql AS 'BEGIN RETURN state; END';
+CREATE AGGREGATE moving(integer) (
+	STYPE = bitmap_state, SFUNC = bitmap_agg_add, FINALFUNC = bitmap_agg_final,
+	MSTYPE = bitmap_state, MSFUNC = bitmap_agg_add, MFINALFUNC = bitmap_agg_final, MINVFUNC = inverse);
+SELECT max(cardinality(b)) FROM (SELECT moving(i) OVER (ROWS 1000 PRECEDING) FROM generate_series(1, 3000) AS i) AS t (b);
+
 DROP SCHEMA bitmap_test CASCADE;

@@ -10,6 +10,7 @@
  */
 #include "postgres.h"
 
+#include "nodes/execnodes.h"
 #include "utils/memutils.h"
 
 #include "pg/state.h"
@@ -88,6 +89,15 @@ aggregation_context(FunctionCallInfo fcinfo)
 	if (!AggCheckCallContext(fcinfo, &context))
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("aggregate support function called in non-aggregate context"));
+
+	/*
+	 * Only a moving aggregate has a context to itself.  Its two transition functions pass the state
+	 * between them, and one in PL/pgSQL would free it behind the executor's back.
+	 */
+	if (IsA(fcinfo->context, WindowAggState) &&
+		context != ((WindowAggState *) fcinfo->context)->aggcontext)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("this aggregate support function cannot serve a moving aggregate"));
 	return context;
 }
 

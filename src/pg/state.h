@@ -61,7 +61,7 @@ state_leave(State *state)
 	return state_datum(state);
 }
 
-/* The context of the aggregate that made this call.  Fails if none did. */
+/* The context of the aggregate that made this call.  Fails if none did, or a moving one. */
 extern MemoryContext aggregation_context(FunctionCallInfo fcinfo);
 
 /*
