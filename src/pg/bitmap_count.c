@@ -10,11 +10,13 @@
 
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/pathnodes.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
@@ -140,6 +142,16 @@ groups_by_type(const Query *query, Oid type)
 	return false;
 }
 
+static bool
+may_execute(Oid function)
+{
+#if PG_VERSION_NUM >= 160000
+	return object_aclcheck(ProcedureRelationId, function, GetUserId(), ACL_EXECUTE) == ACLCHECK_OK;
+#else
+	return pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE) == ACLCHECK_OK;
+#endif
+}
+
 static Expr *
 rewrite_cardinality(const PlannerInfo *root, const FuncExpr *call)
 {
@@ -154,8 +166,12 @@ rewrite_cardinality(const PlannerInfo *root, const FuncExpr *call)
 		return NULL;
 
 	Oid function = counting_function(call->funcid, exprType(set), known->operand);
+	Oid operator_function =
+		IsA(set, OpExpr) ? ((OpExpr *) set)->opfuncid : ((FuncExpr *) set)->funcid;
 
-	if (!OidIsValid(function))
+	/* As when the server inlines a function, privileges must not be gained or lost by it. */
+	if (!OidIsValid(function) || !may_execute(function) || !may_execute(call->funcid) ||
+		!may_execute(operator_function))
 		return NULL;
 
 	Const *operation =

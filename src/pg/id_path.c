@@ -61,13 +61,13 @@ plan_id_scan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *targets
 
 	foreach (cell, clauses)
 	{
+		RestrictInfo *clause = lfirst(cell);
 		Probe match;
 
-		if (!lfirst_node(RestrictInfo, cell)->pseudoconstant &&
-			match_membership(root, rel, column, lfirst(cell), &match))
-			plan->custom_exprs = lappend(plan->custom_exprs, match.value);
+		if (!clause->pseudoconstant && match_membership(root, rel, column, clause, &match))
+			plan->custom_exprs = lappend(plan->custom_exprs, clause->clause);
 		else
-			filters = lappend(filters, lfirst(cell));
+			filters = lappend(filters, clause);
 	}
 	if (plan->custom_exprs == NIL)
 		elog(ERROR, "id scan has no set");

@@ -68,6 +68,8 @@ typedef enum Phase
 typedef struct IdScan
 {
 	CustomScanState node;
+	ExprState *memberships; /* the whole clauses */
+	List *sets;
 	List *set_states;
 	AttrNumber column;
 	const IdType *type;
@@ -81,8 +83,7 @@ typedef struct IdScan
 
 	Phase phase;
 	ExprContext *set_context; /* its memory lasts until the next scan */
-	bool has_set;
-	Set *set; /* NULL if there is no row to find */
+	Set *set;                 /* NULL if there is no row to find */
 	RunCursor runs;
 
 	int64 index_scans;
@@ -103,6 +104,23 @@ datum_of_id(const IdScan *scan, int64 id)
 	return scan->type->oid == INT8OID ? Int64GetDatum(id) : Int32GetDatum((int32) id);
 }
 
+static List *
+sets_of_memberships(List *memberships)
+{
+	List *sets = NIL;
+	ListCell *cell;
+
+	foreach (cell, memberships)
+	{
+		Probe probe;
+
+		if (!recognize_probe(lfirst(cell), &probe))
+			elog(ERROR, "id scan has a clause that is no test of membership");
+		sets = lappend(sets, probe.value);
+	}
+	return sets;
+}
+
 static void
 begin_id_scan(CustomScanState *node, EState *estate, int flags)
 {
@@ -113,7 +131,11 @@ begin_id_scan(CustomScanState *node, EState *estate, int flags)
 	scan->column = (AttrNumber) list_nth_oid(plan->custom_private, ID_SCAN_COLUMN);
 	sieve_init(&scan->sieve, &node->ss, scan->column);
 	scan->sieve.type = PROBED_SET;
-	scan->set_states = ExecInitExprList(plan->custom_exprs, state);
+
+	/* This also checks the privilege to call the functions, as an index scan does. */
+	scan->memberships = ExecInitQual(plan->custom_exprs, state);
+	scan->sets = sets_of_memberships(plan->custom_exprs);
+	scan->set_states = ExecInitExprList(scan->sets, state);
 	scan->set_context = CreateExprContext(estate);
 	scan->lookup_max = list_nth_oid(plan->custom_private, ID_SCAN_LOOKUP_MAX);
 	scan->index = index_open(list_nth_oid(plan->custom_private, ID_SCAN_INDEX),
@@ -230,6 +252,10 @@ start_lookups(IdScan *scan, IdRange range)
 static Phase
 choose_way(IdScan *scan)
 {
+	MemoryContext caller = MemoryContextSwitchTo(scan->set_context->ecxt_per_tuple_memory);
+
+	scan->set = evaluate_sets(scan);
+	MemoryContextSwitchTo(caller);
 	if (!scan->set)
 		return PHASE_DONE;
 
@@ -250,13 +276,12 @@ choose_way(IdScan *scan)
 }
 
 static bool
-row_is_wanted(ScanState *node, TupleTableSlot *slot)
+recheck_row(ScanState *node, TupleTableSlot *slot)
 {
-	IdScan *scan = (IdScan *) node;
-	bool is_null;
-	Datum id = slot_getattr(slot, scan->column, &is_null);
+	ExprContext *context = node->ps.ps_ExprContext;
 
-	return !is_null && scan->set && set_contains(scan->set, id_of_datum(scan, id));
+	context->ecxt_scantuple = slot;
+	return ExecQual(((IdScan *) node)->memberships, context);
 }
 
 static bool
@@ -296,18 +321,7 @@ static TupleTableSlot *
 exec_id_scan(CustomScanState *node)
 {
 	IdScan *scan = (IdScan *) node;
-
-	/* Here and not in next_row(), which the recheck of a concurrently updated row bypasses. */
-	if (unlikely(!scan->has_set))
-	{
-		MemoryContext caller = MemoryContextSwitchTo(scan->set_context->ecxt_per_tuple_memory);
-
-		scan->set = evaluate_sets(scan);
-		scan->has_set = true;
-		MemoryContextSwitchTo(caller);
-	}
-
-	TupleTableSlot *slot = ExecScan(&node->ss, next_row, row_is_wanted);
+	TupleTableSlot *slot = ExecScan(&node->ss, next_row, recheck_row);
 
 	/* A large set should not stay in memory once for each partition. */
 	if (unlikely(scan->phase == PHASE_DONE))
@@ -324,7 +338,6 @@ rescan_id_scan(CustomScanState *node)
 	IdScan *scan = (IdScan *) node;
 
 	ResetExprContext(scan->set_context);
-	scan->has_set = false;
 	scan->phase = PHASE_CHOOSING;
 	ExecScanReScan(&node->ss);
 }
@@ -351,8 +364,8 @@ explain_id_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
 	bool qualify = explain->verbose || list_length(explain->rtable) > 1;
 
 	ExplainPropertyText("Index", quote_identifier(RelationGetRelationName(scan->index)), explain);
-	ExplainPropertyText(
-		"Ids", deparse_expression((Node *) plan->custom_exprs, context, qualify, false), explain);
+	ExplainPropertyText("Ids", deparse_expression((Node *) scan->sets, context, qualify, false),
+						explain);
 	if (explain->analyze)
 	{
 		ExplainPropertyInteger("Index Scans", NULL, scan->index_scans, explain);

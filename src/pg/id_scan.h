@@ -11,7 +11,7 @@
 
 /*
  * A plan's custom_private is a list of Oids, since that can be copied and sent to workers.  Its
- * custom_exprs are the sets, all of which must hold a row's id.
+ * custom_exprs are the tests of membership, all of which a row must pass.
  */
 typedef enum IdScanField
 {
