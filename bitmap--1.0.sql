@@ -205,14 +205,16 @@ COMMENT ON OPERATOR # (bitmap, anyrange) IS 'symmetric difference';
 CREATE FUNCTION bitmap_sel(root internal, operator oid, args internal, relid integer) RETURNS float8
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_selectivity'
 	LANGUAGE C STABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bitmap_sel IS 'restriction selectivity of @>, <@ and &&';
+COMMENT ON FUNCTION bitmap_sel(internal, oid, internal, integer)
+	IS 'restriction selectivity of @>, <@ and &&';
 
 CREATE FUNCTION bitmap_joinsel(root internal, operator oid, args internal, join_type smallint,
 		join_info internal)
 	RETURNS float8
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_selectivity'
 	LANGUAGE C STABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bitmap_joinsel IS 'join selectivity of @>, <@ and &&';
+COMMENT ON FUNCTION bitmap_joinsel(internal, oid, internal, smallint, internal)
+	IS 'join selectivity of @>, <@ and &&';
 
 CREATE FUNCTION bitmap_member_support(request internal) RETURNS internal
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_member_support'
@@ -599,28 +601,32 @@ CREATE FUNCTION bitmap_gin_extract_value(b bitmap, key_count internal, nulls int
 	RETURNS internal
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_gin_extract_value'
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bitmap_gin_extract_value IS 'GIN support';
+COMMENT ON FUNCTION bitmap_gin_extract_value(bitmap, internal, internal) IS 'GIN support';
 
 CREATE FUNCTION bitmap_gin_extract_query(query bitmap, key_count internal, strategy smallint,
 		partial internal, extra internal, nulls internal, search_mode internal)
 	RETURNS internal
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_gin_extract_query'
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bitmap_gin_extract_query IS 'GIN support';
+COMMENT ON FUNCTION bitmap_gin_extract_query(bitmap, internal, smallint, internal, internal,
+		internal, internal)
+	IS 'GIN support';
 
 CREATE FUNCTION bitmap_gin_compare_partial(first bigint, key bigint, strategy smallint,
 		extra internal)
 	RETURNS integer
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_gin_compare_partial'
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bitmap_gin_compare_partial IS 'GIN support';
+COMMENT ON FUNCTION bitmap_gin_compare_partial(bigint, bigint, smallint, internal) IS 'GIN support';
 
 CREATE FUNCTION bitmap_gin_triconsistent(present internal, strategy smallint, query bitmap,
 		key_count integer, extra internal, keys internal, nulls internal)
 	RETURNS "char"
 	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_gin_triconsistent'
 	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION bitmap_gin_triconsistent IS 'GIN support';
+COMMENT ON FUNCTION bitmap_gin_triconsistent(internal, smallint, bitmap, integer, internal,
+		internal, internal)
+	IS 'GIN support';
 
 CREATE OPERATOR CLASS bitmap_ops DEFAULT FOR TYPE bitmap USING gin AS
 	OPERATOR 1 && (bitmap, bitmap),

@@ -14,15 +14,21 @@ create_stored($node, 'postgres');
 fill_stored($node);
 my $digest = stored_digest($node, 'postgres');
 
+# A role that is no superuser restores the dumps, as on a managed service.
+$node->safe_psql('postgres', 'CREATE ROLE keeper LOGIN');
+
 for my $format (qw(plain custom))
 {
 	my $file = "$folder/$format";
 	my @restore =
-	  $format eq 'plain' ? qw(psql --no-psqlrc --set=ON_ERROR_STOP=1 --file) : qw(pg_restore --jobs=2);
+	  $format eq 'plain'
+	  ? qw(psql --no-psqlrc --set=ON_ERROR_STOP=1 --file)
+	  : qw(pg_restore --no-owner --jobs=2);
 
-	$node->command_ok([ 'pg_dump', "--format=$format", "--file=$file", 'postgres' ], "$format dump");
-	$node->safe_psql('postgres', "CREATE DATABASE $format");
-	$node->command_ok([ @restore, $file, "--dbname=$format" ], "$format restore");
+	$node->command_ok([ qw(pg_dump --no-owner), "--format=$format", "--file=$file", 'postgres' ],
+		"$format dump");
+	$node->safe_psql('postgres', "CREATE DATABASE $format OWNER keeper");
+	$node->command_ok([ @restore, $file, "--dbname=$format", '--username=keeper' ], "$format restore");
 	check_stored($node, $format, $digest, "$format dump");
 }
 
