@@ -78,13 +78,13 @@ server_bindir() {
 	echo "$1/install$("$1/pg_config" --bindir)"
 }
 
-# repoint_conda_path PROGRAM OLD NEW: conda's builds do not look beside themselves. Its installer
+# repoint_conda_path OLD NEW PROGRAM...: conda's builds do not look beside themselves. Its installer
 # writes their paths into padded strings in the executable, so the copy gets the same treatment.
 repoint_conda_path() {
-	OLD=$2 NEW=$3 perl -0777 -pi -e '
+	OLD=$1 NEW=$2 perl -0777 -pi -e '
 		my ($old, $new) = @ENV{qw(OLD NEW)};
 		my $room = length($new) - length($old) + 1;
-		s/(?<=\0)\Q$old\E\0{$room}/$new\0/g' "$1"
+		s/(?<=\0)\Q$old\E\0{$room}/$new\0/g' "${@:3}"
 }
 
 # copy_postgres DIR: only the programs need real copies; links do for the rest.
@@ -98,7 +98,7 @@ copy_postgres() {
 		mkdir -p "$dir/install$part"
 		cp -Rsu --remove-destination "$part/." "$dir/install$part"
 		[[ $("$bindir/pg_config" --sharedir) == "$dir"/* ]] ||
-			repoint_conda_path "$bindir/postgres" "$part" "$dir/install$part"
+			repoint_conda_path "$part" "$dir/install$part" "$bindir"/{postgres,pg_config}
 	done
 }
 
