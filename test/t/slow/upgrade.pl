@@ -1,6 +1,7 @@
 # pg_upgrade to a newer major version keeps all four types, and their indexes work without a rebuild.
 # The newer PostgreSQL is the one whose pg_config NEWER_PG_CONFIG names, or else the newest in
-# Debian's layout that has its development files.
+# Debian's layout that has its development files. It must not be an earlier release by date: 18.6
+# refuses the column options that 15.20 gives to every table.
 use strict;
 use warnings;
 
