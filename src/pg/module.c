@@ -42,14 +42,23 @@ define_simd_setting(void)
 							 &setting, setting, levels, PGC_USERSET, 0, NULL, assign_simd, NULL);
 }
 
-void
-_PG_init(void)
+static void
+define_scan_setting(void)
 {
-	define_simd_setting();
 	DefineCustomBoolVariable("bitmap.enable_id_scan",
 							 "Enables the planner's use of id scans and probe scans.", NULL,
 							 &enable_id_scan, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL, NULL);
-	id_scan_init();
-	arg_cache_init();
+}
+
+/* If this runs out of memory the server calls it again, and no step can be done twice. */
+void
+_PG_init(void)
+{
+	static void (*const steps[])(void) = {define_simd_setting, define_scan_setting, id_scan_init,
+										  arg_cache_init};
+	static size_t done;
+
+	for (; done < lengthof(steps); done++)
+		steps[done]();
 	MarkGUCPrefixReserved("bitmap");
 }

@@ -34,7 +34,8 @@ builder_add_datum(SetBuilder *builder, Datum datum)
 		VARATT_EXTERNAL_GET_POINTER(pointer, value);
 		if (!VARATT_EXTERNAL_IS_COMPRESSED(pointer))
 		{
-			builder_take_set(builder, toast_fetch(&pointer, 0, pointer.va_rawsize - VARHDRSZ));
+			builder_take_set(builder, toast_fetch(&pointer, 0, pointer.va_rawsize - VARHDRSZ,
+												  host_alloc(pointer.va_rawsize)));
 			return;
 		}
 	}

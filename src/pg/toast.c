@@ -35,28 +35,26 @@ typedef struct Slice
 	const uint8_t *bytes;
 } Slice;
 
-static const uint8_t *
-fetch_bytes(ToastSource *toast, size_t start, size_t end)
-{
-	struct varatt_external pointer;
-	MemoryContext caller = MemoryContextSwitchTo(toast->context);
-
-	VARATT_EXTERNAL_GET_POINTER(pointer, toast->datum);
-
-	const uint8_t *bytes = toast_fetch(&pointer, start, end).bytes;
-
-	MemoryContextSwitchTo(caller);
-	return bytes;
-}
-
+/* A cached source outlives errors, so a failed fetch leaves it nothing but memory to free. */
 static const Slice *
 fetch_slice(ToastSource *toast, size_t start, size_t end)
 {
-	Slice slice = {toast->slices, start, end, fetch_bytes(toast, start, end)};
+	struct varatt_external pointer;
 
-	toast->slices =
-		memcpy(MemoryContextAlloc(toast->context, sizeof(Slice)), &slice, sizeof(Slice));
-	return toast->slices;
+	VARATT_EXTERNAL_GET_POINTER(pointer, toast->datum);
+	if (toast->unfinished)
+		pfree(toast->unfinished);
+	toast->unfinished = NULL;
+
+	MemoryContext caller = MemoryContextSwitchTo(toast->context);
+	Slice *slice = toast->unfinished = host_alloc(sizeof(Slice) + VARHDRSZ + end - start);
+
+	MemoryContextSwitchTo(caller);
+	*slice = (Slice){toast->slices, start, end,
+					 toast_fetch(&pointer, start, end, (struct varlena *) (slice + 1)).bytes};
+	toast->unfinished = NULL;
+	toast->slices = slice;
+	return slice;
 }
 
 ToastSource *
@@ -110,6 +108,6 @@ host_read(Source *source, size_t offset, size_t length)
 	toast->spent += SLICE_OVERHEAD + end - start;
 	if (toast->spent <= source->size / 2)
 		return fetch_slice(toast, start, end)->bytes + (offset - start);
-	source->bytes = fetch_bytes(toast, 0, source->size);
+	source->bytes = fetch_slice(toast, 0, source->size)->bytes;
 	return source->bytes + offset;
 }

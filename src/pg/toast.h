@@ -13,6 +13,7 @@ typedef struct ToastSource
 	MemoryContext context; /* holds this struct and everything fetched */
 	struct Slice *slices;  /* newest first */
 	size_t spent;          /* what the slices have cost, in bytes of a whole fetch */
+	void *unfinished;      /* the memory of a fetch that is under way, or that an error ended */
 	bool is_kept;          /* for the use of arg.c */
 	char datum[FLEXIBLE_ARRAY_MEMBER];
 } ToastSource;

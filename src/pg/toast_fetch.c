@@ -108,9 +108,8 @@ fetch_with_prefetch(Relation table, Oid value, size_t start, size_t end, char *o
 }
 
 Blob
-toast_fetch(const struct varatt_external *pointer, size_t start, size_t end)
+toast_fetch(const struct varatt_external *pointer, size_t start, size_t end, struct varlena *bytes)
 {
-	struct varlena *bytes = host_alloc(VARHDRSZ + end - start);
 	Relation table = table_open(pointer->va_toastrelid, AccessShareLock);
 
 	SET_VARSIZE(bytes, VARHDRSZ + end - start);
