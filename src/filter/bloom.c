@@ -60,6 +60,8 @@ frame_flaw(const uint8_t *bytes, size_t size)
 	{
 		const BloomLayer *layer = &bloom_directory(bytes)[i];
 
+		if (UNLIKELY(i >= MANY_LAYERS))
+			host_check_cancel();
 		if (!layer_has_shape(layer))
 			return "a layer has an impossible shape";
 		if (layer->ones > layer->ones_limit || layer->ones_limit >= 64 * layer_words(layer))

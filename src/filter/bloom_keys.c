@@ -17,9 +17,6 @@ typedef uint64_t Lanes __attribute__((vector_size(LANES_STEP * 8), aligned(1), m
 
 #define CACHE_LINE 64
 
-/* A union can have millions.  With this many, a batch of keys takes about a millisecond. */
-#define MANY_LAYERS 1024
-
 /* One step of SplitMix64, which gives the bits for the next eight lanes. */
 static inline uint64_t
 next_pattern(uint64_t pattern)
@@ -85,6 +82,8 @@ probe(Source *filter, uint32_t layers, KeyHash hash)
 			return found;
 		if (found)
 			return true;
+		if (UNLIKELY(layers % MANY_LAYERS == 0))
+			host_check_cancel();
 	}
 	return false;
 }
@@ -135,8 +134,6 @@ add_batch(Blob filter, const KeyHash *hashes, size_t count)
 		KeyHash hash = hashes[done];
 		bool is_full = filled.ones + filled.lanes > filled.ones_limit;
 
-		if (UNLIKELY(layers > MANY_LAYERS))
-			host_check_cancel();
 		if ((layers > 1 || is_full) && probe(&source, layers, hash))
 			continue;
 		if (is_full)
@@ -182,7 +179,8 @@ bloom_prefetch(Source *filter, Key key)
 {
 	const BloomHeader *header = bloom_header(filter);
 
-	if (header->layout != LAYOUT_NATIVE)
+	/* Of so many blocks, the first would have left the cache again before the probe. */
+	if (header->layout != LAYOUT_NATIVE || header->layers > MANY_LAYERS)
 		return;
 
 	KeyHash hash = key_hash(key);

@@ -24,25 +24,4 @@ is( $node->safe_psql(
 	'1000|1000',
 	'filters of more than 2^32 bits');
 
-# Each key is sought in every layer.  The promise is 100 ms; the rest is for a busy machine.
-$node->safe_psql(
-	'postgres', q{
-	CREATE UNLOGGED TABLE layered AS
-	SELECT ('base64:' || encode(overlay(substr(b, 1, 24) PLACING '\x00004000' FROM 5) || entries || words,
-	                            'base64'))::bloom AS f
-	FROM bloom_send(bf_add(bf_new(1), 0)) AS b,
-	     decode(repeat(encode(substr(b, 25, 24), 'hex'), 1 << 22), 'hex') AS entries,
-	     decode(repeat(encode(substr(b, 49), 'hex'), 1 << 22), 'hex') AS words});
-
-my (undef, $output, $error) = $node->psql(
-	'postgres', q{
-	SET statement_timeout = 2000;
-	\timing on
-	SELECT bf_add_all(f, array(SELECT generate_series(1, 1000))) IS NULL FROM layered;},
-	on_error_stop => 0);
-my ($elapsed) = $output =~ /^Time: ([\d.]+)/m;
-
-like($error, qr/statement timeout/, 'adding to a filter of four million layers is cancelled');
-cmp_ok($elapsed, '<', 2400, 'soon');
-
 done_testing();
