@@ -65,4 +65,14 @@ cmp_ok($pairs =~ tr/\n//, '>', 5000, 'the table has many rows');
 ok($pairs eq $node->safe_psql('postgres', 'SELECT tag, unnest(users) FROM tag_users ORDER BY 1, 2'),
 	'the sets hold exactly its rows');
 
+# The INSERT ends before the DELETE does, so its trigger fires first.
+is($node->safe_psql('postgres', <<~'SQL'), "paid|{7}\nvip|{7}", 'a pair deleted and inserted again stays');
+	TRUNCATE tag_users, user_tags;
+	INSERT INTO user_tags VALUES (7, 'vip');
+	SET search_path = '';
+	WITH gone AS (DELETE FROM public.user_tags RETURNING user_id)
+	INSERT INTO public.user_tags SELECT user_id, unnest('{vip,paid}'::text[]) FROM (TABLE gone LIMIT 1) AS one;
+	SELECT tag, users FROM public.tag_users ORDER BY tag
+	SQL
+
 done_testing();
