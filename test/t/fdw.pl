@@ -25,6 +25,14 @@ my @queries = check_examples($node, 'fdw',
 	map { ("host$_" => $remotes{$_}->host, "port$_" => $remotes{$_}->port) } keys %remotes);
 is(remote_aggregates($_), 3, 'the example aggregates on all three servers') for @queries;
 
+my $intersection = <<~'SQL';
+	SET enable_partitionwise_aggregate = on;
+	SELECT bitmap_or_agg(users)
+	FROM (SELECT bitmap_and_agg(users) AS users FROM tag_users GROUP BY chunk HAVING count(*) = 2) AS chunks
+	SQL
+is(remote_aggregates($intersection), 3, 'an intersection by chunk runs remotely');
+is($node->safe_psql('postgres', $intersection), '{1..10000000}', 'and drops the chunks that one set lacks');
+
 create_samples($node);
 $node->safe_psql('postgres', <<~'SQL');
 	ALTER DATABASE postgres SET enable_partitionwise_aggregate = on;
