@@ -1,4 +1,4 @@
-# The cookbook's cache guard has no false negative while eight clients write, nor afterwards.
+# The cookbook's cache guard and blocklist have no false negative and no deadlock under eight clients.
 use strict;
 use warnings;
 
@@ -46,8 +46,30 @@ cmp_ok(
 		'SELECT count(*) FROM generate_series(-20000, -1) AS id WHERE may_exist(id)'),
 	'<', 250, 'other keys are turned away');
 
+$node->safe_psql('postgres', <<~'SQL');
+	CREATE SCHEMA tenant;
+	CREATE TABLE tenant.product_guard AS TABLE product_guard;
+	SET search_path = tenant, public;
+	INSERT INTO products SELECT generate_series(-19, -10)
+	SQL
+is($node->safe_psql('postgres', $missed), 0, "a writer's search_path does not divert the trigger");
+
 $node->safe_psql('postgres',
 	'ALTER TABLE products DISABLE TRIGGER USER; INSERT INTO products SELECT generate_series(-9, -1)');
 cmp_ok($node->safe_psql('postgres', $missed), '>', 0, 'without the triggers, products are missed');
+
+$node->safe_psql('postgres', recipe_block('Blocklist', 'sql') =~ s/1e7/1024/r);
+
+# Again a client changes only its own rows.
+$node->pgbench('--no-vacuum --client=8 --transactions=10', 0, [qr{processed: 80/80}],
+	[qr/\A(?!.*error)/s], 'no writer of the blocklist failed', { change => <<~'SCRIPT' });
+	INSERT INTO blocked SELECT :client_id || '@' || nextval('ids') FROM generate_series(1, 10);
+	UPDATE blocked SET address = address || 'x' WHERE address LIKE :client_id || '@%';
+	DELETE FROM blocked WHERE address LIKE :client_id || '@%xxxxxx';
+	SCRIPT
+is($node->safe_psql('postgres', 'SELECT count(*) FROM blocked WHERE may_be_blocked(address)'),
+	400, 'every address that is left is found');
+is($node->safe_psql('postgres', 'SELECT sum((cf_info(addresses)).keys) FROM blocklist'),
+	400, 'and no other is held');
 
 done_testing();
