@@ -97,20 +97,21 @@ sub peer_filter ($shape)
 	my $join = 'id IN (SELECT rb_iterate(a) FROM (TABLE {pairs} LIMIT 1) t)';
 	my $test = q{id <@ (SELECT a | roaringbitmap('{}') FROM {pairs} LIMIT 1)};
 
-	return 'SELECT count(*) FROM {sample} WHERE '
-	  . ($shape->{scattered} || $shape->{type} eq 'bigint' ? $join : $test);
+	return map { "SELECT count(*) FROM {sample} WHERE $_" } $join,
+	  $shape->{scattered} || $shape->{type} eq 'bigint' ? () : $test;
 }
 
 sub define_rows ($shape)
 {
 	my $name = $shape->{name};
 	my $scans = $shape->{rows} < 10_000 ? $shape->{repeat} : 1;
-	my $job = sub ($id, $title, $repeat, $ours, $peer) {
-		my @queries = map { s/\{(\w+)\}/${name}_$1/gr } $ours, in_peer_type($shape, $peer);
+	my $job = sub ($id, $title, $repeat, $ours, @peer) {
+		my ($query, @choices) =
+		  map { s/\{(\w+)\}/${name}_$1/gr } $ours, map { in_peer_type($shape, $_) } @peer;
 
 		row "$name.$id" => $title . ($repeat > 1 ? ", $repeat times" : ''),
 		  needs => ["variant.$name"], repeat => $repeat, target => faster(0.9, 'peer'),
-		  ours => $queries[0], peer => $queries[1];
+		  ours => $query, peer => \@choices;
 	};
 
 	$job->(build => 'build', $scans,

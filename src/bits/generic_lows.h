@@ -99,6 +99,8 @@ filter_by_pairs(const Low *lows, size_t n, const Low *list, size_t length, bool 
 		i += PAIRED_LOWS & settled;
 		j += PAIRED_LOWS & ~settled;
 	}
+
+	/* The rest of one side meets the other's last step.  The shift drops the lows that overlap. */
 	for (; i < last_i; i += PAIRED_LOWS, so_far = 0)
 		found[i / PAIRED_LOWS] = so_far | match_pairs(lows + i, list + last_j);
 	for (; j < last_j; j += PAIRED_LOWS)

@@ -3,10 +3,11 @@
  *		Offers the planner a probe scan in place of a sequential scan that tests a column against a
  *		set or filter.
  *
- * The scan reads a few rows ahead, and must do nothing else that a sequential scan would not.  So
- * conditions keep their order, and those before the probe, which see rows that may never be asked
- * for, must be leakproof: free of errors and effects.  It stays out of queries with row-level
- * security, and of those that lock or change rows.
+ * The scan evaluates the set first, as an index scan does its key, and reads a few rows ahead.  It
+ * must do nothing to a row that a sequential scan would not.  So conditions keep their order, and
+ * those before the probe, which see rows that may never be asked for, must be leakproof: free of
+ * errors and effects.  It stays out of queries with row-level security, and of those that lock or
+ * change rows.
  */
 #include "postgres.h"
 
