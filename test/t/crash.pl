@@ -16,6 +16,9 @@ create_stored($node, 'postgres');
 fill_stored($node);
 $node->safe_psql('postgres', 'CREATE TABLE ledger (n integer, id bigint)');
 
+# Not among the writers: VACUUM waits for GIN's pending list to empty, which they can prevent.
+$node->safe_psql('postgres', 'DELETE FROM stored WHERE n % 10 = 9; VACUUM stored');
+
 sub commits
 {
 	return $node->safe_psql('postgres', 'SELECT count(*) FROM ledger');
@@ -37,7 +40,7 @@ for my $round (1, 2)
 
 	# The first recovery starts before the table was made, and the second amid the writes.
 	await_commits(50);
-	$node->safe_psql('postgres', 'VACUUM stored; CHECKPOINT') if $round == 2;
+	$node->safe_psql('postgres', 'CHECKPOINT') if $round == 2;
 	await_commits(50);
 
 	my $committed = commits();
