@@ -111,7 +111,7 @@ bsi_writer_finish(BsiWriter *writer)
 
 	if (writer->entries_left > 0)
 		fail_damaged("there are ids with no values");
-	memcpy(append(writer, size), writer->page_ends, size);
+	bulk_copy(append(writer, size), writer->page_ends, size);
 	host_free(writer->page_ends);
 	slices_free(&writer->page);
 

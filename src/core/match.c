@@ -149,9 +149,8 @@ match_result(Match *match)
 static uint8_t *
 write_piece(uint8_t *at, const void *bytes, size_t size)
 {
-	host_check_cancel();
 	*(Stored32 *) at = (uint32_t) size;
-	memcpy(at + sizeof(uint32_t), bytes, size);
+	bulk_copy(at + sizeof(uint32_t), bytes, size);
 	return at + sizeof(uint32_t) + size;
 }
 

@@ -202,6 +202,12 @@ sort_ids(int64_t *ids, size_t count)
 	size_t counters = (size_t) (64 / bits + 1) << bits;
 	int64_t *spare = host_alloc(count * sizeof(int64_t) + counters * sizeof(size_t));
 
+	/* The first pass writes all over at once, and would wait for every huge page to be cleared. */
+	for (size_t i = CANCEL_STRIDE; i < count; i += CANCEL_STRIDE)
+	{
+		host_check_cancel();
+		spare[i] = 0;
+	}
 	sort_by_digit(ids, spare, count, ids, (size_t *) (spare + count));
 	host_free(spare);
 }

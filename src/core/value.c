@@ -45,18 +45,25 @@ value_resize(Blob *value, size_t size)
 	*value = (Blob){memory + VALUE_HEADROOM, size};
 }
 
-Blob
-value_copy(const uint8_t *bytes, size_t size)
+void
+bulk_copy(void *to, const void *from, size_t size)
 {
 	/* Fresh memory fills at 1 GB/s or better, so a step takes under 10 ms. */
 	const size_t step = (size_t) 8 << 20;
-	Blob copy = value_alloc(size);
 
 	for (size_t done = 0; done < size; done += step)
 	{
 		host_check_cancel();
-		memcpy(copy.bytes + done, bytes + done, LESSER(step, size - done));
+		memcpy((uint8_t *) to + done, (const uint8_t *) from + done, LESSER(step, size - done));
 	}
+}
+
+Blob
+value_copy(const uint8_t *bytes, size_t size)
+{
+	Blob copy = value_alloc(size);
+
+	bulk_copy(copy.bytes, bytes, size);
 	return copy;
 }
 

@@ -37,6 +37,9 @@ extern void value_resize(Blob *value, size_t size);
 extern Blob value_copy(const uint8_t *bytes, size_t size);
 extern void value_free(Blob value);
 
+/* memcpy() that can be cancelled. */
+extern void bulk_copy(void *to, const void *from, size_t size);
+
 extern bool value_check_size(uint64_t size, Fault *fault);
 
 /* Checks the size and the first byte; the error says what the bytes are instead. */

@@ -211,12 +211,14 @@ arg_converted(FunctionCallInfo fcinfo, int argno, Blob (*convert)(Datum))
 	Blob fresh = convert(PointerGetDatum(datum));
 	uint8_t *both = MemoryContextAllocHuge(cache->context, fresh.size + size);
 
-	memcpy(both, fresh.bytes, fresh.size);
-	memcpy(both + fresh.size, datum, size);
+	/* The copying may be cancelled.  Until it is done, the size is one that no datum has. */
 	cache->converted = (Blob){both, fresh.size};
-	cache->original_size = size;
+	cache->original_size = 0;
 	if (old.bytes)
 		pfree(old.bytes);
+	bulk_copy(both, fresh.bytes, fresh.size);
+	bulk_copy(both + fresh.size, datum, size);
+	cache->original_size = size;
 	return fresh;
 }
 

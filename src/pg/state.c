@@ -47,7 +47,7 @@ state_flatten_into(ExpandedObjectHeader *header, void *result, Size size)
 	/* The server may ask for the size once and for the bytes twice. */
 	state_flat_size(header);
 	SET_VARSIZE(result, size);
-	memcpy(VARDATA(result), state->flat.bytes, size - VARHDRSZ);
+	bulk_copy(VARDATA(result), state->flat.bytes, size - VARHDRSZ);
 	forget_flat(state);
 }
 
