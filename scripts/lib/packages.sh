@@ -30,6 +30,7 @@ package_list() {
 		fuzz     clang                     clang
 		fuzz     libclang-rt-dev           clang
 		fuzz     llvm                      llvm-symbolizer
+		coverage gcovr                     gcovr
 		bench    xz-utils                  xz
 		bench    libdbd-pg-perl            DBD::Pg
 		lint     git                       git
