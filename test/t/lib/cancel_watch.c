@@ -63,6 +63,9 @@ account_for(double elapsed)
 			break;
 		}
 	}
+
+	/* GIN calls us from loops of its own, in which it holds a page and puts interrupts off. */
+	in_server |= InterruptHoldoffCount > 0;
 	*(in_server ? &current.server : &current.extension) += elapsed;
 }
 
