@@ -149,17 +149,24 @@ decode_word(uint64_t word, uint32_t base, Low *out)
 }
 #endif
 
+/* A misprediction costs as much as decoding two empty words, so with fewer bits skipping wins. */
+#define SPARSE_WORDS_PER_BIT 2
+
 /* The positions of the ones, or of the bits that differ from their predecessors. */
 INLINE uint32_t
 decode_words(bool edges, const Word *words, uint32_t n, uint32_t limit, Low *out)
 {
 	uint32_t count = 0;
 	uint64_t previous = 0;
+	bool is_sparse = limit < n / SPARSE_WORDS_PER_BIT;
 
 	for (uint32_t i = 0; i < n && count < limit; i++)
 	{
 		uint64_t word = words[i];
 
+		if (is_sparse)
+			for (uint64_t plain = edges ? -(previous >> 63) : 0; word == plain && i + 1 < n;)
+				word = words[++i];
 		count +=
 			decode_word(edges ? word ^ PREDECESSORS(word, previous) : word, i * 64, out + count);
 		previous = word;
