@@ -30,12 +30,6 @@
 /* Clearing and reading this many bytes of a window takes as long as sorting one byte of a set. */
 #define WINDOW_BYTES_PER_INPUT_BYTE 32
 
-/* Merging a block, however small, takes as long as sorting this many bytes. */
-#define BYTES_PER_BLOCK_MERGED 128
-
-/* What a long stream of sets may spend on a window, however small their union. */
-#define WINDOW_FOR_ANY_SETS ((size_t) 512 << 10)
-
 void
 builder_start(SetBuilder *builder, BitOp op)
 {
@@ -96,28 +90,23 @@ note_set(SetBuilder *builder, Set *set)
 		fail_damaged("its blocks do not ascend");
 	builder->keys.first = LESSER(builder->keys.first, keys.first);
 	builder->keys.last = GREATER(builder->keys.last, keys.last);
-	builder->credit += set->size + (size_t) set->block_count * BYTES_PER_BLOCK_MERGED;
+	builder->credit += set->size;
 	builder->largest_size = GREATER(builder->largest_size, set->size);
 	return keys;
 }
 
 /* Applies the set if the window covers it, or can be widened in reasonable time and memory. */
 static bool
-window_takes(SetBuilder *builder, Set *set, size_t always_allowed)
+window_takes(SetBuilder *builder, Set *set)
 {
 	IdRange keys = note_set(builder, set);
 
 	if (!builder->window || !window_covers(builder->window, keys))
 	{
 		uint64_t chunks = builder->keys.last - builder->keys.first + 1;
-		size_t worthwhile = builder->credit * WINDOW_BYTES_PER_INPUT_BYTE;
-
-		/* In proportion to the set as well, since there may be a builder for each of many groups.
-		 */
-		size_t affordable = LESSER(builder->largest_size * WINDOW_BYTES_PER_INPUT_BYTE,
-								   2 * builder->largest_size + WINDOW_ALLOWANCE);
-
-		affordable = GREATER(affordable, always_allowed);
+		size_t worthwhile =
+			LESSER(builder->credit, builder->largest_size) * WINDOW_BYTES_PER_INPUT_BYTE;
+		size_t affordable = 2 * builder->largest_size + WINDOW_ALLOWANCE;
 
 		/* The first set may be the only one. */
 		if ((!builder->window && builder->layer_count == 0) ||
@@ -171,7 +160,7 @@ builder_make_room(SetBuilder *builder)
 		room = GREATER(2 * room, 16);
 	else if (drain_buffer(builder, &sorted))
 	{
-		if (window_takes(builder, set_of_value(&set, sorted), 0))
+		if (window_takes(builder, set_of_value(&set, sorted)))
 			value_free(sorted);
 		else
 			push_layer(builder, sorted);
@@ -200,7 +189,7 @@ absorb(SetBuilder *builder, Set *set)
 		return true;
 	if (builder->op != BIT_OR || set->cardinality > LIST_MAX ||
 		(builder->window && window_covers(builder->window, set_key_bounds(set))))
-		return window_takes(builder, set, WINDOW_FOR_ANY_SETS);
+		return window_takes(builder, set);
 	add_members(builder, set);
 	return true;
 }
