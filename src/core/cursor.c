@@ -26,13 +26,12 @@ cursor_enter_block(SetCursor *cursor, uint32_t index)
 		return;
 	}
 
-	SetBlock block = set_block(cursor->set, index);
-
-	cursor->block = block;
-	cursor->key = block.key;
+	/* In place: copying the block would wait for the stores of its fields. */
+	set_get_block(cursor->set, index, &cursor->block);
+	cursor->key = cursor->block.key;
 	if (cursor_in_list(cursor))
 	{
-		block_list_ids(cursor->set, &block, cursor->list);
+		block_list_ids(cursor->set, &cursor->block, cursor->list);
 		cursor->key = id_key(cursor->list[0]);
 	}
 }

@@ -73,14 +73,21 @@ set_read_block(Set *set, uint32_t index, SetBlock *block)
 	return NULL;
 }
 
+ALWAYS_INLINE void
+set_get_block(Set *set, uint32_t index, SetBlock *block)
+{
+	const char *flaw = set_read_block(set, index, block);
+
+	if (UNLIKELY(flaw))
+		fail_damaged(flaw);
+}
+
 ALWAYS_INLINE SetBlock
 set_block(Set *set, uint32_t index)
 {
 	SetBlock block;
-	const char *flaw = set_read_block(set, index, &block);
 
-	if (UNLIKELY(flaw))
-		fail_damaged(flaw);
+	set_get_block(set, index, &block);
 	return block;
 }
 
