@@ -7,6 +7,9 @@
 #define BITS_FROM(position) (UINT64_MAX << ((position) % 64))
 #define BITS_THROUGH(position) (UINT64_MAX >> (63 - (position) % 64))
 
+/* Loading and sorting blocks, however empty, takes as long as this many steps of a plain merge. */
+#define FEW_RUNS_MAX 8
+
 /* Applies a mask to a word of "changed", or else counts the ones that it covers in "words". */
 INLINE uint32_t
 visit_word(BitOp op, bool storing, Word *changed, const Word *words, size_t at, uint64_t mask)
@@ -130,9 +133,36 @@ intersect_runs(const Run *a, uint32_t na, const Run *b, uint32_t nb, Run *out)
 	return overlay_runs(BIT_AND, true, a, na, b, nb, out);
 }
 
+/* One by one, each run joining the one before or following it. */
+INLINE uint32_t
+unite_few_runs(const Run *a, const Run *a_end, const Run *b, const Run *b_end, Run *out)
+{
+	uint32_t count = 0;
+	int32_t first = 0;
+	int32_t last = -2;
+
+	while (a < a_end || b < b_end)
+	{
+		uint32_t next_a = a < a_end ? a->first : CHUNK_IDS;
+		uint32_t next_b = b < b_end ? b->first : CHUNK_IDS;
+		Run run = *(next_a <= next_b ? a : b);
+		bool follows = run.first > last + 1;
+
+		a += next_a <= next_b;
+		b += next_a > next_b;
+		count += follows;
+		first = follows ? run.first : first;
+		last = GREATER(last, run.last);
+		out[count - 1] = (Run){(uint16_t) first, (uint16_t) last};
+	}
+	return count;
+}
+
 KERNEL uint32_t
 unite_runs(const Run *a, uint32_t na, const Run *b, uint32_t nb, Run *out)
 {
+	if (na + nb <= FEW_RUNS_MAX)
+		return unite_few_runs(a, a + na, b, b + nb, out);
 	return overlay_runs(BIT_OR, true, a, na, b, nb, out);
 }
 
