@@ -186,8 +186,7 @@ apply_batch(Window *window)
 	{
 		uint64_t end = LESSER(strip + STRIP_CHUNKS, window->chunks);
 
-		/* In order, the strip is fetched several times as fast as by the misses that would follow.
-		 */
+		/* Fetching the strip in order is several times as fast as missing it at random. */
 		for (uint64_t word = strip * CHUNK_WORDS; word < end * CHUNK_WORDS; word += 8)
 			(void) *(volatile uint64_t *) &window->words[word];
 		host_check_cancel();

@@ -3,8 +3,8 @@
  *		The operators that combine and test sets.
  *
  * Only "&" is strict among those that combine: a NULL must never wipe out a stored set.  Where
- * the answer is the left operand, its datum is returned as it is, so that an UPDATE that changes
- * nothing writes no new TOAST value.
+ * a NULL or a single id changes nothing, the left operand's datum is returned as it is, so that an
+ * UPDATE writes no new TOAST value.
  */
 #include "postgres.h"
 
