@@ -10,12 +10,12 @@ jobs:
   lint-and-test:
     runs-on: ubuntu-latest
     container: debian:bookworm
-    timeout-minutes: 40
+    timeout-minutes: 90
     steps:
       - run: apt-get update && apt-get install --yes git
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$PWD"
-      - run: .ci/run
+      - run: .ci/run --full
 
   versions:
     name: PostgreSQL ${{ matrix.version }}

@@ -80,6 +80,15 @@ first_argument(FunctionCallInfo fcinfo)
 	return PG_GETARG_DATUM(0);
 }
 
+/* A smallint, integer or bigint, told apart by their widths in bytes. */
+static inline int64
+integer_of_datum(Datum datum, int width)
+{
+	if (width == sizeof(int64))
+		return DatumGetInt64(datum);
+	return width == sizeof(int32) ? DatumGetInt32(datum) : DatumGetInt16(datum);
+}
+
 static inline Datum
 value_datum(Blob value)
 {

@@ -1,6 +1,6 @@
 /*
  * bitmap_count.c
- *		Counts that build nothing, and the row count of unnest().
+ *		Counts that build nothing.
  *
  * The planner turns cardinality(a & b) into bitmap_count(a, b, '&'), and likewise for the other
  * operators, with the same rules for NULL.  Index expressions and partition keys go through the
@@ -188,22 +188,4 @@ SQL_FUNCTION(bitmap_cardinality_support)
 	if (!IsA(request, SupportRequestSimplify))
 		PG_RETURN_POINTER(NULL);
 	PG_RETURN_POINTER(rewrite_cardinality(request->root, request->fcall));
-}
-
-/* Only a constant is counted: working out a stable argument could take as long as the query. */
-SQL_FUNCTION(bitmap_unnest_support)
-{
-	SupportRequestRows *request = (SupportRequestRows *) PG_GETARG_POINTER(0);
-
-	if (!IsA(request, SupportRequestRows) || !is_funcclause(request->node))
-		PG_RETURN_POINTER(NULL);
-
-	const Const *value = linitial(((FuncExpr *) request->node)->args);
-	Set set;
-
-	if (!IsA(value, Const))
-		PG_RETURN_POINTER(NULL);
-	request->rows =
-		value->constisnull ? 0 : (double) datum_set(value->constvalue, &set)->cardinality;
-	PG_RETURN_POINTER(request);
 }

@@ -8,15 +8,8 @@
  */
 #include "postgres.h"
 
+#include "pg/recognize.h"
 #include "pg/set_arg.h"
-
-typedef enum Operand
-{
-	OPERAND_SET,
-	OPERAND_ID,
-	OPERAND_ARRAY,
-	OPERAND_RANGE
-} Operand;
 
 static Datum
 combine_with_id(FunctionCallInfo fcinfo, BitOp op, Set *left)
@@ -30,7 +23,7 @@ combine_with_id(FunctionCallInfo fcinfo, BitOp op, Set *left)
 }
 
 static inline Datum
-combine(FunctionCallInfo fcinfo, BitOp op, Operand operand)
+combine(FunctionCallInfo fcinfo, BitOp op, OperandType operand)
 {
 	Set left;
 	Set right;
@@ -46,11 +39,11 @@ combine(FunctionCallInfo fcinfo, BitOp op, Operand operand)
 
 	switch (operand)
 	{
-		case OPERAND_ID:
+		case OPERAND_IS_ID:
 			return combine_with_id(fcinfo, op, &left);
-		case OPERAND_RANGE:
+		case OPERAND_IS_RANGE:
 			return value_datum(set_combine_range(op, &left, datum_id_range(PG_GETARG_DATUM(1))));
-		case OPERAND_ARRAY:
+		case OPERAND_IS_ARRAY:
 			return value_datum(set_combine(op, &left, arg_array_set(fcinfo, 1, &right)));
 		default:
 			return value_datum(set_combine(op, &left, arg_set(fcinfo, 1, &right)));
@@ -63,19 +56,19 @@ combine(FunctionCallInfo fcinfo, BitOp op, Operand operand)
 		return combine(fcinfo, op, operand);                                                       \
 	}
 
-COMBINING_FUNCTION(bitmap_and, BIT_AND, OPERAND_SET)
-COMBINING_FUNCTION(bitmap_and_array, BIT_AND, OPERAND_ARRAY)
-COMBINING_FUNCTION(bitmap_and_range, BIT_AND, OPERAND_RANGE)
-COMBINING_FUNCTION(bitmap_or, BIT_OR, OPERAND_SET)
-COMBINING_FUNCTION(bitmap_or_id, BIT_OR, OPERAND_ID)
-COMBINING_FUNCTION(bitmap_or_array, BIT_OR, OPERAND_ARRAY)
-COMBINING_FUNCTION(bitmap_or_range, BIT_OR, OPERAND_RANGE)
-COMBINING_FUNCTION(bitmap_andnot, BIT_ANDNOT, OPERAND_SET)
-COMBINING_FUNCTION(bitmap_andnot_id, BIT_ANDNOT, OPERAND_ID)
-COMBINING_FUNCTION(bitmap_andnot_array, BIT_ANDNOT, OPERAND_ARRAY)
-COMBINING_FUNCTION(bitmap_andnot_range, BIT_ANDNOT, OPERAND_RANGE)
-COMBINING_FUNCTION(bitmap_xor, BIT_XOR, OPERAND_SET)
-COMBINING_FUNCTION(bitmap_xor_range, BIT_XOR, OPERAND_RANGE)
+COMBINING_FUNCTION(bitmap_and, BIT_AND, OPERAND_IS_SET)
+COMBINING_FUNCTION(bitmap_and_array, BIT_AND, OPERAND_IS_ARRAY)
+COMBINING_FUNCTION(bitmap_and_range, BIT_AND, OPERAND_IS_RANGE)
+COMBINING_FUNCTION(bitmap_or, BIT_OR, OPERAND_IS_SET)
+COMBINING_FUNCTION(bitmap_or_id, BIT_OR, OPERAND_IS_ID)
+COMBINING_FUNCTION(bitmap_or_array, BIT_OR, OPERAND_IS_ARRAY)
+COMBINING_FUNCTION(bitmap_or_range, BIT_OR, OPERAND_IS_RANGE)
+COMBINING_FUNCTION(bitmap_andnot, BIT_ANDNOT, OPERAND_IS_SET)
+COMBINING_FUNCTION(bitmap_andnot_id, BIT_ANDNOT, OPERAND_IS_ID)
+COMBINING_FUNCTION(bitmap_andnot_array, BIT_ANDNOT, OPERAND_IS_ARRAY)
+COMBINING_FUNCTION(bitmap_andnot_range, BIT_ANDNOT, OPERAND_IS_RANGE)
+COMBINING_FUNCTION(bitmap_xor, BIT_XOR, OPERAND_IS_SET)
+COMBINING_FUNCTION(bitmap_xor_range, BIT_XOR, OPERAND_IS_RANGE)
 
 /* "set @> id" and "id <@ set", for an integer of so many bits. */
 #define MEMBERSHIP_FUNCTIONS(type, bits)                                                           \

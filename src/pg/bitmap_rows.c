@@ -6,6 +6,8 @@
 
 #include "access/htup_details.h"
 #include "funcapi.h"
+#include "nodes/nodeFuncs.h"
+#include "nodes/supportnodes.h"
 
 #include "core/cursor.h"
 #include "pg/set_arg.h"
@@ -58,6 +60,24 @@ SQL_FUNCTION(bitmap_unnest)
 		members->next = 0;
 	}
 	SRF_RETURN_NEXT(call, Int64GetDatum(members->ids[members->next++]));
+}
+
+/* Only a constant is counted: working out a stable argument could take as long as the query. */
+SQL_FUNCTION(bitmap_unnest_support)
+{
+	SupportRequestRows *request = (SupportRequestRows *) PG_GETARG_POINTER(0);
+
+	if (!IsA(request, SupportRequestRows) || !is_funcclause(request->node))
+		PG_RETURN_POINTER(NULL);
+
+	const Const *value = linitial(((FuncExpr *) request->node)->args);
+	Set set;
+
+	if (!IsA(value, Const))
+		PG_RETURN_POINTER(NULL);
+	request->rows =
+		value->constisnull ? 0 : (double) datum_set(value->constvalue, &set)->cardinality;
+	PG_RETURN_POINTER(request);
 }
 
 typedef struct Chunks

@@ -80,14 +80,6 @@ is_integer_type(Oid type)
 	return type == INT2OID || type == INT4OID || type == INT8OID;
 }
 
-static int64
-integer_of_datum(Datum datum, int width)
-{
-	if (width == sizeof(int64))
-		return DatumGetInt64(datum);
-	return width == sizeof(int32) ? DatumGetInt32(datum) : DatumGetInt16(datum);
-}
-
 /* A slot whose values, if they are asked for, are integers; otherwise an empty one. */
 static AttStatsSlot
 read_slot(const Side *side, int kind, int parts)

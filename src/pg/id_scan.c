@@ -90,14 +90,6 @@ typedef struct IdScan
 	int64 table_scans;
 } IdScan;
 
-static inline int64
-id_of_datum(const IdScan *scan, Datum datum)
-{
-	if (scan->type->oid == INT8OID)
-		return DatumGetInt64(datum);
-	return scan->type->oid == INT4OID ? DatumGetInt32(datum) : DatumGetInt16(datum);
-}
-
 static inline Datum
 datum_of_id(const IdScan *scan, int64 id)
 {
@@ -187,7 +179,7 @@ find_end(IdScan *scan, IdRange range, ScanDirection direction, int64 *id)
 	search_index(scan, range);
 	if (!index_getnext_slot(scan->index_scan, direction, slot))
 		return false;
-	*id = id_of_datum(scan, slot_getattr(slot, scan->column, &is_null));
+	*id = integer_of_datum(slot_getattr(slot, scan->column, &is_null), scan->sieve.key_width);
 	return true;
 }
 

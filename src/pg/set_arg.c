@@ -114,9 +114,7 @@ included_end(const RangeBound *bound, int width, int64_t *end)
 		return true;
 	}
 
-	int64 value = width == sizeof(int64)   ? DatumGetInt64(bound->val)
-				  : width == sizeof(int32) ? DatumGetInt32(bound->val)
-										   : DatumGetInt16(bound->val);
+	int64 value = integer_of_datum(bound->val, width);
 	int inwards = bound->lower ? 1 : -1;
 
 	return !__builtin_add_overflow(value, bound->inclusive ? 0 : inwards, end);

@@ -67,19 +67,11 @@ sieve_start(Sieve *sieve)
 	MemoryContextSwitchTo(caller);
 }
 
-static inline int64
-integer_of_key(const Sieve *sieve, Datum key)
-{
-	if (sieve->key_width == sizeof(int64))
-		return DatumGetInt64(key);
-	return sieve->key_width == sizeof(int32) ? DatumGetInt32(key) : DatumGetInt16(key);
-}
-
 static inline Key
 filter_key(const Sieve *sieve, Datum key, KeyKind kind)
 {
 	if (kind == KEY_INTEGER)
-		return (Key){.kind = kind, .integer = integer_of_key(sieve, key)};
+		return (Key){.kind = kind, .integer = integer_of_datum(key, sieve->key_width)};
 	return key_of_datum(key, kind);
 }
 
@@ -92,7 +84,7 @@ prefetch(const Sieve *sieve, Datum datum)
 		/* The source may have fetched everything by now. */
 		if (unlikely(!sieve->set->bytes) && sieve->set->source->bytes)
 			set_load(sieve->set);
-		set_prefetch(sieve->set, integer_of_key(sieve, datum));
+		set_prefetch(sieve->set, integer_of_datum(datum, sieve->key_width));
 		return;
 	}
 	if (!sieve->source->bytes ||
@@ -109,7 +101,7 @@ static inline bool
 contains(const Sieve *sieve, Datum datum)
 {
 	if (sieve->type == PROBED_SET)
-		return set_contains(sieve->set, integer_of_key(sieve, datum));
+		return set_contains(sieve->set, integer_of_datum(datum, sieve->key_width));
 
 	ExprContext *context = sieve->node->ps.ps_ExprContext;
 	MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
