@@ -21,6 +21,12 @@ SELECT cf_add(f, NULL::text) @> 1, cf_remove(f, NULL::text) @> 1, cf_add_all(f, 
        cf_remove_all(f, ARRAY[NULL]) @> 1, cf_add(NULL, 1) IS NULL, cf_remove(NULL, 1) IS NULL
 FROM cf_add(cf_new(10), 1) f;
 SELECT cf_info(cf_agg(n)), cf_agg(n, 10) IS NULL FROM generate_series(1, 0) n;
+-- The functions behind @>, for each type of key.
+SELECT key, cf_contains(f => c, key => key::bigint), cf_contains(c, key), cf_contains(c, md5(key)::uuid),
+       cf_contains(c, key::bytea), bf_contains(f => b, key => key::bigint), bf_contains(b, key),
+       bf_contains(b, md5(key)::uuid), bf_contains(b, key::bytea)
+FROM unnest('{7,8}'::text[]) AS key, cf_add(cf_add(cf_new(100), 7), md5('7')::uuid) AS c,
+     bf_add(bf_add(bf_new(100), 7), md5('7')::uuid) AS b;
 -- Parameters.
 SELECT capacity, fpp, pg_temp.state_of(format('SELECT cf_new(%L, %L)', capacity, fpp)),
        pg_temp.state_of(format('SELECT cf_agg(1, %L, %L)', capacity, fpp))
