@@ -85,13 +85,18 @@ page_boundary(Bsi *bsi, uint32_t index)
 }
 
 static bool
-size_suits_kind(uint32_t size, unsigned kind, uint32_t count)
+size_suits_kind(uint32_t size, ContainerKind kind, uint32_t count)
 {
-	if (kind == CONTAINER_BITSET)
-		return size == bytes_for(count);
-	if (kind == CONTAINER_ARRAY)
-		return size <= CHUNK_BYTES && size % sizeof(Low) == 0;
-	return kind == CONTAINER_RUNS && size <= CHUNK_BYTES && size % sizeof(Run) == 0;
+	switch (kind)
+	{
+		case CONTAINER_ARRAY:
+			return size <= CHUNK_BYTES && size % sizeof(Low) == 0;
+		case CONTAINER_BITSET:
+			return size == bytes_for(count);
+		case CONTAINER_RUNS:
+			return size <= CHUNK_BYTES && size % sizeof(Run) == 0;
+	}
+	return false; /* The stored number names no kind. */
 }
 
 const char *
@@ -154,9 +159,16 @@ page_container(const BsiPage *page, int slice)
 	uint32_t size = page->starts[slice + 1] - page->starts[slice];
 	const void *data = source_read(page->source, page->starts[slice], size);
 
-	if (page->kinds[slice] == CONTAINER_ARRAY)
-		return container_of_lows(data, size / sizeof(Low));
-	return container_of_runs(data, size / sizeof(Run));
+	switch (page->kinds[slice])
+	{
+		case CONTAINER_ARRAY:
+			return container_of_lows(data, size / sizeof(Low));
+		case CONTAINER_RUNS:
+			return container_of_runs(data, size / sizeof(Run));
+		case CONTAINER_BITSET:
+			break; /* It ends with the page's last id, so callers read it themselves. */
+	}
+	__builtin_unreachable();
 }
 
 const Word *

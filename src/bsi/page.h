@@ -34,7 +34,7 @@ typedef struct BsiPage
 	uint32_t count; /* entries */
 	int width;
 	int slice_count;
-	uint8_t kinds[SUM_WIDTH_MAX + 1];
+	ContainerKind kinds[SUM_WIDTH_MAX + 1];
 	uint32_t starts[SUM_WIDTH_MAX + 2]; /* of each slice, and where the last ends */
 } BsiPage;
 

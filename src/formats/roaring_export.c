@@ -58,6 +58,17 @@ walk_start(Walk *walk, Set *set, uint32_t bucket_mask)
 	walk_settle(walk);
 }
 
+static void
+write_runs(const Container *container, uint8_t *out)
+{
+	const Run *runs = container->data;
+	RoaringRun *written = (RoaringRun *) (out + sizeof(uint16_t));
+
+	*(Stored16 *) out = container->run_count;
+	for (uint32_t i = 0; i < container->run_count; i++)
+		written[i] = (RoaringRun){runs[i].first, runs[i].last - runs[i].first};
+}
+
 /* Returns the size of the current chunk's container, and writes it unless "out" is NULL. */
 static size_t
 take_container(SetCursor *cursor, uint8_t *out)
@@ -66,22 +77,19 @@ take_container(SetCursor *cursor, uint8_t *out)
 	size_t size = container_size(&container);
 
 	cursor_next(cursor);
-	if (container.kind != CONTAINER_RUNS)
+	switch (container.kind)
 	{
-		if (out)
-			memcpy(out, container.data, size);
-		return size;
+		case CONTAINER_ARRAY:
+		case CONTAINER_BITSET:
+			if (out)
+				memcpy(out, container.data, size);
+			return size;
+		case CONTAINER_RUNS:
+			if (out)
+				write_runs(&container, out);
+			return sizeof(uint16_t) + size;
 	}
-	if (out)
-	{
-		const Run *runs = container.data;
-		RoaringRun *written = (RoaringRun *) (out + sizeof(uint16_t));
-
-		*(Stored16 *) out = container.run_count;
-		for (uint32_t i = 0; i < container.run_count; i++)
-			written[i] = (RoaringRun){runs[i].first, runs[i].last - runs[i].first};
-	}
-	return sizeof(uint16_t) + size;
+	__builtin_unreachable();
 }
 
 /* The same for any chunk, and it moves on.  "count" is set to the number of members. */

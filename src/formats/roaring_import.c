@@ -168,6 +168,26 @@ read_runs(const Foreign *input, const Piece *piece, ContainerBuffer *buffer, Con
 						  piece->count);
 }
 
+ALWAYS_INLINE bool
+read_container(const Foreign *input, const Piece *piece, ContainerBuffer *buffer,
+			   Container *container)
+{
+	const char *flaw;
+
+	switch (piece->kind)
+	{
+		case CONTAINER_ARRAY:
+		case CONTAINER_BITSET:
+			*container = (Container){
+				.data = input->bytes + piece->start, .count = piece->count, .kind = piece->kind};
+			flaw = container_flaw(container);
+			return !flaw || foreign_refuse(input, piece->start, "%s", flaw);
+		case CONTAINER_RUNS:
+			return read_runs(input, piece, buffer, container);
+	}
+	__builtin_unreachable();
+}
+
 /* Adds the containers up to the one numbered "end", with "base" added to their keys. */
 ALWAYS_INLINE bool
 copy_containers(Reader *reader, uint32_t end, int64_t base, SetWriter *writer)
@@ -181,17 +201,9 @@ copy_containers(Reader *reader, uint32_t end, int64_t base, SetWriter *writer)
 		if (!reader_next(reader, &piece))
 			return false;
 
-		Container container = {
-			.data = input->bytes + piece.start, .count = piece.count, .kind = piece.kind};
+		Container container;
 
-		if (piece.kind != CONTAINER_RUNS)
-		{
-			const char *flaw = container_flaw(&container);
-
-			if (flaw)
-				return foreign_refuse(input, piece.start, "%s", flaw);
-		}
-		else if (!read_runs(input, &piece, &buffer, &container))
+		if (!read_container(input, &piece, &buffer, &container))
 			return false;
 		writer_add_container(writer, base + piece.key, &container);
 		host_check_cancel();
