@@ -144,6 +144,8 @@ codes_of_value(Search *search, Column *column, SearchKind kind, Datum value)
 static int
 compare_ranges(const void *a, const void *b)
 {
+	/* An array may have a hundred million elements. */
+	CHECK_FOR_INTERRUPTS();
 	return (int) ((const CodeRange *) a)->first - (int) ((const CodeRange *) b)->first;
 }
 
