@@ -2,15 +2,9 @@
 CREATE SCHEMA arithmetic_test;
 SET search_path = arithmetic_test, public;
 
-CREATE FUNCTION outcome(expression text) RETURNS text LANGUAGE plpgsql AS $$
-DECLARE
-	result text;
-BEGIN
-	EXECUTE format('SELECT (%s)::text', expression) INTO result;
-	RETURN coalesce(result, 'NULL');
-EXCEPTION WHEN OTHERS THEN
-	RETURN SQLSTATE || ': ' || SQLERRM;
-END $$;
+\set ECHO none
+\i sql/include/outcome.sql
+\set ECHO all
 
 -- An id has x, y or both. Values have either sign, and y is often 0.
 CREATE TABLE pairs AS

@@ -3,16 +3,7 @@ SET client_min_messages = warning;
 CREATE SCHEMA bitmap_test;
 SET search_path = bitmap_test, public;
 
--- The value of an expression as text, or its error.
-CREATE FUNCTION outcome(expression text) RETURNS text LANGUAGE plpgsql AS $$
-DECLARE
-	result text;
-BEGIN
-	EXECUTE format('SELECT (%s)::text', expression) INTO result;
-	RETURN coalesce(result, 'NULL');
-EXCEPTION WHEN OTHERS THEN
-	RETURN SQLSTATE || ': ' || SQLERRM;
-END $$;
+\i sql/include/outcome.sql
 
 CREATE FUNCTION plan_has(query text, node text) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
