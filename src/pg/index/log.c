@@ -17,10 +17,13 @@ lock_log_page(const BitmapIndex *index, LogPlace place, int lock)
 					 lock);
 }
 
+/* Generic WAL compares every used byte of a page for each append, so half of it is left empty. */
 static bool
 has_room(Buffer buffer, Span record)
 {
-	return page_bytes(BufferGetPage(buffer)).size + record.size <= LOG_RECORD_MAX;
+	size_t used = page_bytes(BufferGetPage(buffer)).size;
+
+	return used < BLCKSZ / 2 && used + record.size <= LOG_RECORD_MAX;
 }
 
 static void

@@ -18,7 +18,7 @@
 /* Covers 2 GB of buffers; beyond that, some pages are checked more than once. */
 #define REMEMBERED_CHECKSUMS (1 << 18)
 
-StaticAssertDecl(sizeof(PageStamp) == 24 && sizeof(Meta) == 176, "the format is fixed");
+StaticAssertDecl(sizeof(PageStamp) == 24 && sizeof(Meta) == 240, "the format is fixed");
 
 static bool reused;
 

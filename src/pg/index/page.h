@@ -22,7 +22,7 @@
 #define FIXED_BLOCKS 3
 
 /* The log is sealed at so many pages, if it has not reached its number of rows. */
-#define LOG_PAGES_MAX 16
+#define LOG_PAGES_MAX 32
 #define LOG_SPARES (LOG_PAGES_MAX + 4)
 
 typedef enum PageKind
