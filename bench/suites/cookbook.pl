@@ -295,7 +295,7 @@ sub record_rate ($found_in, $absent_key)
 
 my $url = q{'https://example.com/page/' || n::text};
 
-# The filters of docs/bloom.md that are built in bulk.
+# The filters of docs/filters.md that are built in bulk.
 recipe shards => sub () {
 	my ($urls, $probes) = (scaled(1e9), scaled(1e7));
 

@@ -46,9 +46,10 @@ sub sql ($statements)
 	return $statement->{NUM_OF_FIELDS} ? join ',', $statement->fetchrow_array : '';
 }
 
+# Only psql knows \gset.
 sub schema_of ($heading)
 {
-	return recipe_block($heading, 'sql');
+	return recipe_block($heading, 'sql') =~ s/ \\gset$/;/mgr;
 }
 
 sub record ($name, %values)

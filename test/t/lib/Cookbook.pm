@@ -1,4 +1,4 @@
-# Reads the recipes out of docs/cookbook*.md, so that the tests and the benchmark run what they show.
+# Reads the recipes out of docs/cookbook.md, so that the tests and the benchmark run what they show.
 package Cookbook;
 
 use strict;
@@ -10,14 +10,14 @@ use File::Spec;
 
 our @EXPORT_OK = qw(recipe_block);
 
-my $docs = File::Spec->rel2abs(dirname(__FILE__) . '/../../../docs');
+my $page = File::Spec->rel2abs(dirname(__FILE__) . '/../../../docs/cookbook.md');
 
 # The first block in a language under a heading. A recipe's first "sql" block is its schema.
 sub recipe_block
 {
 	my ($heading, $language) = @_;
 
-	my $text = do { local (@ARGV, $/) = glob "'$docs'/cookbook*.md"; join '', <<>> };
+	my $text = do { local (@ARGV, $/) = $page; <<>> };
 	my ($recipe) = $text =~ /^## \Q$heading\E\n(.*?)(?=^## |\z)/ms;
 	my ($block) = ($recipe // '') =~ /^```$language\n(.*?)^```$/ms;
 

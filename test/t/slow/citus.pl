@@ -34,8 +34,9 @@ sub worker_query
 	return ($plan =~ /Query: (.*)/, scalar keys %ports);
 }
 
-my ($formula, $join, $union) =
+my ($formula, $join) =
   check_examples($node, 'citus', map { ("host$_" => $loopback, "port$_" => $nodes[$_]->port) } 0 .. 2);
+my $union = 'SELECT bitmap_or_agg(users) FROM tag_users';
 
 for (
 	[ $formula, qr/^SELECT sum[(].*bitmap_match_agg[(]/, 'count a formula' ],
@@ -48,6 +49,7 @@ for (
 	like($query, $pattern, "the workers $job");
 	is($workers, 2, 'both of them');
 }
+is($node->safe_psql('postgres', $union), '{1..30000000}', 'the united chunks are the whole set');
 
 create_samples($node);
 $node->safe_psql('postgres', <<~'SQL');

@@ -56,7 +56,6 @@ while ($page =~ /^```(sh|java|python|js)\n(.*?)^```\s*^```text\n(.*?)^```$/msg)
   SKIP:
 	{
 		skip "the driver for $language is not installed", 1 unless run_log([ 'sh', '-c', $probe ]);
-		skip '\bind needs psql 16', 1 if $program =~ /\\bind/ && $node->pg_version < 16;
 
 		$node->safe_psql('postgres', "DROP TABLE IF EXISTS segments; $table");
 		$program = java_program($program) if $language eq 'java';
