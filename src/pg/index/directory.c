@@ -6,7 +6,7 @@
 
 #include "miscadmin.h"
 
-#include "pg/index/buffer_hint.h"
+#include "pg/runtime/buffer_hint.h"
 #include "pg/index/directory.h"
 
 typedef struct Input

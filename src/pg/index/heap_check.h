@@ -8,7 +8,7 @@
 #include "utils/snapshot.h"
 
 #include "index/segment.h"
-#include "pg/index/buffer_hint.h"
+#include "pg/runtime/buffer_hint.h"
 
 /* Checking a page is mostly waiting for memory, so several are asked for at once. */
 #define PAGES_AT_ONCE 16

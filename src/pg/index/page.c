@@ -9,7 +9,7 @@
 #include "storage/lmgr.h"
 #include "storage/smgr.h"
 
-#include "pg/index/buffer_hint.h"
+#include "pg/runtime/buffer_hint.h"
 #include "pg/index/page.h"
 
 #define XXH_INLINE_ALL

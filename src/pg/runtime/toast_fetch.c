@@ -4,8 +4,12 @@
  *
  * Most operations on stored sets spend more time here than on the sets.  The server's own loop
  * locks a page and fills a tuple slot for each chunk, and waits for memory several times on each
- * page.  This one takes the chunks' places from the index in batches.  It then locks each page
- * once, and has the next one on its way to the cache while it copies.
+ * page.  This one locks each page once, and has the next one on its way to the cache while it
+ *copies.
+ *
+ * For a small slice, the index costs several times as much as the copy.  So a value that this
+ * process has read before is first looked for where it was then.  A chunk says which it is, and at
+ * the first that is not in its place, the index takes over.
  */
 #include "postgres.h"
 
@@ -15,13 +19,16 @@
 #include "access/relscan.h"
 #include "access/tableam.h"
 #include "access/toast_internals.h"
+#include "access/transam.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
 #include "utils/fmgroids.h"
 #include "utils/rel.h"
 
+#include "pg/runtime/buffer_hint.h"
 #include "pg/runtime/memory.h"
 #include "pg/runtime/toast_fetch.h"
+#include "pg/runtime/toast_places.h"
 
 /* The first page of a batch is not prefetched.  This many chunks fill 64 pages. */
 #define BATCH_CHUNKS 256
@@ -46,7 +53,8 @@ typedef struct Fetch
 	Oid value;
 	size_t at;
 	size_t end;
-	char *out; /* where the byte "at" goes */
+	char *out;                /* where the byte "at" goes */
+	ItemPointerData previous; /* the place of the last chunk that the index found */
 } Fetch;
 
 /* A row of a TOAST table, in which no column is ever NULL. */
@@ -57,10 +65,126 @@ typedef struct ChunkRow
 	char data[FLEXIBLE_ARRAY_MEMBER]; /* a bytea */
 } ChunkRow;
 
+static inline Chunk
+next_chunk(const Fetch *fetch)
+{
+	return (Chunk){fetch->value, (int32) (fetch->at / TOAST_MAX_CHUNK_SIZE)};
+}
+
+static inline const ChunkRow *
+row_of(const HeapTupleData *tuple)
+{
+	return (const ChunkRow *) GETSTRUCT(tuple);
+}
+
+/* Is there a row of the value at "t_self"?  The buffer is locked. */
+static inline bool
+find_row(const Fetch *fetch, Buffer buffer, HeapTuple tuple)
+{
+	Page page = BufferGetPage(buffer);
+	OffsetNumber offset = ItemPointerGetOffsetNumber(&tuple->t_self);
+
+	if (offset > PageGetMaxOffsetNumber(page) || !ItemIdIsNormal(PageGetItemId(page, offset)))
+		return false;
+	tuple->t_len = ItemIdGetLength(PageGetItemId(page, offset));
+	tuple->t_tableOid = RelationGetRelid(fetch->table);
+	tuple->t_data = (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, offset));
+	return row_of(tuple)->id == fetch->value;
+}
+
+static inline void
+copy_row(Fetch *fetch, HeapTuple tuple)
+{
+	const ChunkRow *row = row_of(tuple);
+	size_t size = Min(TOAST_MAX_CHUNK_SIZE, fetch->end - fetch->at);
+
+	if (row->sequence != next_chunk(fetch).sequence || HeapTupleHasNulls(tuple) ||
+		VARATT_IS_EXTERNAL(row->data) || VARSIZE_ANY_EXHDR(row->data) != size)
+		fail_damaged("a TOAST chunk is missing or has the wrong size");
+	memcpy(fetch->out, VARDATA_ANY(row->data), VARSIZE_ANY_EXHDR(row->data));
+	fetch->out += size;
+	fetch->at += size;
+}
+
+/*
+ * A dead row may have outlived its index entry, and its value's id be in use again.  A row that is
+ * committed and was never deleted is sure to be the one that the index would find.
+ */
+static inline bool
+is_surely_alive(HeapTupleHeader header)
+{
+	return (header->t_infomask & HEAP_XMAX_INVALID) &&
+		   (HeapTupleHeaderXminCommitted(header) ||
+			TransactionIdDidCommit(HeapTupleHeaderGetRawXmin(header)));
+}
+
+/* Copies the chunks that follow each other on one page; false if the first is not there. */
+static bool
+copy_from_place(Fetch *fetch, ItemPointerData place)
+{
+	BlockNumber block = ItemPointerGetBlockNumber(&place);
+	Buffer buffer = read_buffer_if_hinted(fetch->table, block);
+	HeapTupleData tuple = {.t_self = place};
+	size_t start = fetch->at;
+
+	if (buffer == InvalidBuffer)
+		return false;
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	if (fetch->end - start > EXTERN_TUPLES_PER_PAGE * TOAST_MAX_CHUNK_SIZE)
+		prefetch_hinted_page(fetch->table, block + 1, BLCKSZ);
+	for (; fetch->at < fetch->end && find_row(fetch, buffer, &tuple) &&
+		   row_of(&tuple)->sequence == next_chunk(fetch).sequence && is_surely_alive(tuple.t_data);
+		 tuple.t_self.ip_posid++)
+		copy_row(fetch, &tuple);
+	UnlockReleaseBuffer(buffer);
+	return fetch->at > start;
+}
+
+static void
+copy_without_index(Fetch *fetch)
+{
+	ItemPointerData place;
+
+	if (!recall_place(next_chunk(fetch), &place) && !estimate_place(next_chunk(fetch), &place))
+		return;
+	while (copy_from_place(fetch, place) && fetch->at < fetch->end)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (!recall_place(next_chunk(fetch), &place))
+			ItemPointerSet(&place, ItemPointerGetBlockNumber(&place) + 1, FirstOffsetNumber);
+	}
+}
+
+/* Would copy_without_index() go from the one to the other? */
+static inline bool
+is_in_line(ItemPointer previous, ItemPointer place)
+{
+	bool is_first = ItemPointerGetOffsetNumber(place) == FirstOffsetNumber;
+
+	return ItemPointerIsValid(previous) &&
+		   ItemPointerGetBlockNumber(place) == ItemPointerGetBlockNumber(previous) + is_first &&
+		   (is_first || place->ip_posid == previous->ip_posid + 1);
+}
+
+/* The buffer is locked.  A place that the index has kept from a dead value is passed over. */
+static void
+copy_chunk(Fetch *fetch, Buffer buffer, ItemPointerData place)
+{
+	HeapTupleData tuple = {.t_self = place};
+
+	if (!find_row(fetch, buffer, &tuple) ||
+		!HeapTupleSatisfiesVisibility(&tuple, fetch->snapshot, buffer))
+		return;
+	if (!is_in_line(&fetch->previous, &place))
+		remember_place(next_chunk(fetch), place);
+	fetch->previous = place;
+	copy_row(fetch, &tuple);
+}
+
 static Buffer
 pin_and_prefetch(Relation table, BlockNumber block, int chunks_wanted)
 {
-	Buffer buffer = ReadBuffer(table, block);
+	Buffer buffer = read_buffer_by_hint(table, block);
 	const char *page = BufferGetBlock(buffer);
 
 	/* A slice of a few chunks would wait for the rest of the page, and use none of it. */
@@ -70,38 +194,10 @@ pin_and_prefetch(Relation table, BlockNumber block, int chunks_wanted)
 	return buffer;
 }
 
-/* The buffer is locked.  A place that the index has kept from a dead value is passed over. */
-static void
-copy_chunk(Fetch *fetch, Buffer buffer, ItemPointerData place)
-{
-	Page page = BufferGetPage(buffer);
-	OffsetNumber offset = ItemPointerGetOffsetNumber(&place);
-
-	if (offset > PageGetMaxOffsetNumber(page) || !ItemIdIsNormal(PageGetItemId(page, offset)))
-		return;
-
-	ItemId item = PageGetItemId(page, offset);
-	HeapTupleData tuple = {.t_len = ItemIdGetLength(item),
-						   .t_self = place,
-						   .t_tableOid = RelationGetRelid(fetch->table),
-						   .t_data = (HeapTupleHeader) PageGetItem(page, item)};
-	const ChunkRow *row = (const ChunkRow *) GETSTRUCT(&tuple);
-	size_t size = Min(TOAST_MAX_CHUNK_SIZE, fetch->end - fetch->at);
-
-	if (row->id != fetch->value || !HeapTupleSatisfiesVisibility(&tuple, fetch->snapshot, buffer))
-		return;
-	if (row->sequence != (int32) (fetch->at / TOAST_MAX_CHUNK_SIZE) || HeapTupleHasNulls(&tuple) ||
-		VARATT_IS_EXTERNAL(row->data) || VARSIZE_ANY_EXHDR(row->data) != size)
-		fail_damaged("a TOAST chunk is missing or has the wrong size");
-	memcpy(fetch->out, VARDATA_ANY(row->data), VARSIZE_ANY_EXHDR(row->data));
-	fetch->out += size;
-	fetch->at += size;
-}
-
 static void
 copy_batch(Fetch *fetch, ItemPointerData *places, int count)
 {
-	Buffer next = ReadBuffer(fetch->table, ItemPointerGetBlockNumber(places));
+	Buffer next = read_buffer_by_hint(fetch->table, ItemPointerGetBlockNumber(places));
 
 	for (int first = 0, end = 0; first < count; first = end)
 	{
@@ -143,13 +239,32 @@ copy_chunks(Fetch *fetch, IndexScanDesc scan)
 }
 
 static void
-fetch_from_heap(Relation table, Oid value, size_t start, size_t end, bool to_the_end, char *out)
+copy_by_index(Fetch *fetch, bool is_whole)
 {
 	Relation *indexes;
 	int index_count;
-	int valid = toast_open_indexes(table, AccessShareLock, &indexes, &index_count);
+	int valid = toast_open_indexes(fetch->table, AccessShareLock, &indexes, &index_count);
 	ScanKeyData keys[3];
 
+	ScanKeyInit(&keys[0], CHUNK_ID, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(fetch->value));
+	ScanKeyInit(&keys[1], CHUNK_SEQ, BTGreaterEqualStrategyNumber, F_INT4GE,
+				Int32GetDatum(next_chunk(fetch).sequence));
+
+	/* Without an end, the index would collect a whole page of entries for a slice of one chunk. */
+	ScanKeyInit(&keys[2], CHUNK_SEQ, BTLessEqualStrategyNumber, F_INT4LE,
+				Int32GetDatum((int32) ((fetch->end - 1) / TOAST_MAX_CHUNK_SIZE)));
+
+	SysScanDesc scan = systable_beginscan_ordered(fetch->table, indexes[valid], fetch->snapshot,
+												  is_whole ? 1 : 3, keys);
+
+	copy_chunks(fetch, scan->iscan);
+	systable_endscan_ordered(scan);
+	toast_close_indexes(indexes, index_count, AccessShareLock);
+}
+
+static void
+fetch_from_heap(Relation table, Oid value, size_t start, size_t end, bool to_the_end, char *out)
+{
 #if PG_VERSION_NUM >= 180000
 	Snapshot snapshot = get_toast_snapshot();
 #else
@@ -158,20 +273,11 @@ fetch_from_heap(Relation table, Oid value, size_t start, size_t end, bool to_the
 	init_toast_snapshot(snapshot);
 #endif
 
-	ScanKeyInit(&keys[0], CHUNK_ID, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(value));
-	ScanKeyInit(&keys[1], CHUNK_SEQ, BTGreaterEqualStrategyNumber, F_INT4GE,
-				Int32GetDatum((int32) (start / TOAST_MAX_CHUNK_SIZE)));
+	Fetch fetch = {table, snapshot, value, start, end, out};
 
-	/* Without an end, the index would collect a whole page of entries for a slice of one chunk. */
-	ScanKeyInit(&keys[2], CHUNK_SEQ, BTLessEqualStrategyNumber, F_INT4LE,
-				Int32GetDatum((int32) ((end - 1) / TOAST_MAX_CHUNK_SIZE)));
-
-	SysScanDesc scan = systable_beginscan_ordered(table, indexes[valid], snapshot,
-												  start > 0 || !to_the_end ? 3 : 1, keys);
-
-	copy_chunks(&(Fetch){table, snapshot, value, start, end, out}, scan->iscan);
-	systable_endscan_ordered(scan);
-	toast_close_indexes(indexes, index_count, AccessShareLock);
+	copy_without_index(&fetch);
+	if (fetch.at < end)
+		copy_by_index(&fetch, fetch.at == 0 && to_the_end);
 }
 
 Blob

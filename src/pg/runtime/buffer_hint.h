@@ -14,6 +14,9 @@
 /* As ReadBuffer(). */
 extern Buffer read_buffer_by_hint(Relation rel, BlockNumber block);
 
+/* The same if the hint is right, and else InvalidBuffer.  The block need not exist. */
+extern Buffer read_buffer_if_hinted(Relation rel, BlockNumber block);
+
 /*
  * Asks memory for what pinning the block will touch, and for its first bytes.  Returns where the
  * page is if the hint is right, or NULL: an address that is good for prefetching alone.

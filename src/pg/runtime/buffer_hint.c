@@ -5,10 +5,11 @@
 #include "postgres.h"
 
 #include "common/hashfn.h"
+#include "executor/instrument.h"
 #include "pgstat.h"
 #include "storage/buf_internals.h"
 
-#include "pg/index/buffer_hint.h"
+#include "pg/runtime/buffer_hint.h"
 
 #if PG_VERSION_NUM < 160000
 #define rd_locator rd_node
@@ -44,23 +45,43 @@ prefetch_hinted_page(Relation rel, BlockNumber block, size_t bytes)
 	return page;
 }
 
+/* At random, so that a query that is repeated does not always favour the same pages. */
+static inline bool
+is_time_to_count_use(void)
+{
+	static uint32 draw;
+
+	draw = draw * 1664525 + 1013904223;
+	return (draw >> 16) % READS_PER_USE == 0;
+}
+
+Buffer
+read_buffer_if_hinted(Relation rel, BlockNumber block)
+{
+	Buffer hint = *hint_of(rel, block);
+
+	if (hint == InvalidBuffer || RelationUsesLocalBuffers(rel) ||
+		!ReadRecentBuffer(rel->rd_locator, MAIN_FORKNUM, block, hint))
+		return InvalidBuffer;
+	if (is_time_to_count_use())
+	{
+		/* The server has counted a hit already, and will count another. */
+		pgBufferUsage.shared_blks_hit--;
+		ReleaseBuffer(hint);
+		return *hint_of(rel, block) = ReadBuffer(rel, block);
+	}
+	pgstat_count_buffer_read(rel);
+	pgstat_count_buffer_hit(rel);
+	return hint;
+}
+
 Buffer
 read_buffer_by_hint(Relation rel, BlockNumber block)
 {
-	static uint32 draw;
-	Buffer *hint = hint_of(rel, block);
-
 	if (RelationUsesLocalBuffers(rel))
 		return ReadBuffer(rel, block);
 
-	/* At random, so that a query that is repeated does not always favour the same pages. */
-	draw = draw * 1664525 + 1013904223;
-	if (*hint != InvalidBuffer && (draw >> 16) % READS_PER_USE != 0 &&
-		ReadRecentBuffer(rel->rd_locator, MAIN_FORKNUM, block, *hint))
-	{
-		pgstat_count_buffer_read(rel);
-		pgstat_count_buffer_hit(rel);
-		return *hint;
-	}
-	return *hint = ReadBuffer(rel, block);
+	Buffer buffer = read_buffer_if_hinted(rel, block);
+
+	return buffer != InvalidBuffer ? buffer : (*hint_of(rel, block) = ReadBuffer(rel, block));
 }
