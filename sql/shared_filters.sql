@@ -32,8 +32,8 @@ SELECT bf_insert_all('b', ARRAY['kept', 'undone']), cf_insert_all('c', ARRAY['ke
 
 -- One key at a time, past the point where the roots' lists are full.
 SELECT count(*) FILTER (WHERE bf_insert('b', -n)) AS bloom, count(*) FILTER (WHERE cf_insert('c', -n)) AS cuckoo
-FROM generate_series(1, 6000) AS n;
-SELECT bool_and(bf_exists('b', -n)) AS bloom, bool_and(cf_exists('c', -n)) AS cuckoo FROM generate_series(1, 6000) AS n;
+FROM generate_series(1, 10000) AS n;
+SELECT bool_and(bf_exists('b', -n)) AS bloom, bool_and(cf_exists('c', -n)) AS cuckoo FROM generate_series(1, 10000) AS n;
 
 -- At the capacity and far past it no key is lost, the rate holds, and rows stay small.
 CREATE FUNCTION ids(low integer, high integer) RETURNS integer[] RETURN ARRAY(SELECT generate_series(low, high));
@@ -41,7 +41,7 @@ CREATE FUNCTION share(answers boolean[]) RETURNS float8 RETURN (SELECT avg(a::in
 SELECT bf_create('grown_b', 100000), cf_create('grown_c', 100000);
 CREATE VIEW grown AS
 SELECT kind, round(keys / 1e5) * 1e5 AS keys, shards, rate <= fpp AS keeps_rate,
-       abs(rate / current_fpp - 1) < 0.1 AS knows_rate
+       abs(rate - current_fpp) < 0.05 * current_fpp + 3 * sqrt(current_fpp / 1e5) AS knows_rate
 FROM (SELECT 'bloom' AS kind, *, share(bf_exists_all('grown_b', ids(-100000, -1))) AS rate FROM bf_stats('grown_b')
       UNION ALL
       SELECT 'cuckoo', *, share(cf_exists_all('grown_c', ids(-100000, -1))) FROM cf_stats('grown_c')) AS kinds;
@@ -55,21 +55,27 @@ SELECT true = ALL (bf_exists_all('grown_b', ids(1, 400000))) AS bloom,
        true = ALL (cf_delete_all('grown_c', ids(1, 200000))) AS deleted;
 SELECT true = ALL (cf_exists_all('grown_c', ids(200001, 400000))) AS others_stay,
        share(cf_exists_all('grown_c', ids(1, 200000))) < 0.02 AS gone, keys FROM cf_stats('grown_c');
-SELECT max(pg_column_size(filter)) < 5000 AS small, bool_and((cf_info(filter::text::cuckoo)).layers = 1) AS valid FROM grown_c;
-SELECT max(pg_column_size(filter)) < 3000 AS small, bool_and((bf_info(filter::text::bloom)).layers = 1) AS valid FROM grown_b;
+SELECT max(pg_column_size(filter)) < 6000 AS small, bool_and((cf_info(filter::text::cuckoo)).layers = 1) AS valid FROM grown_c;
+SELECT max(pg_column_size(filter)) < 4000 AS small, bool_and((bf_info(filter::text::bloom)).layers = 1) AS valid FROM grown_b;
 
--- With many copies of every key, a shard outgrows its page.
+-- With many copies of every key, a top shard keeps its size, and a lower one outgrows its page.
 SELECT cf_create('repeats', 1);
-CREATE TABLE one_root AS SELECT n FROM generate_series(1, 40000) AS n WHERE bitmap_shard(n, 64) = 0;
+CREATE TABLE one_root AS SELECT n FROM generate_series(1, 60000) AS n WHERE bitmap_shard(n, 64) = 0;
 SELECT count(cf_insert_all('repeats', ARRAY(SELECT n FROM one_root, generate_series(1, 300))));
-SELECT pg_column_size(filter) > 8192 AS toasted, cf_delete('repeats', min(n)),
-       count(*) * 300 = (cf_stats('repeats')).keys AS counted
-FROM repeats, one_root WHERE shard = 64 GROUP BY shard, part;
+SELECT shard, pg_column_size(filter) > 8192 AS toasted FROM repeats WHERE filter IS NOT NULL ORDER BY shard;
+SELECT cf_delete('repeats', min(n)), count(*) * 300 = (cf_stats('repeats')).keys AS counted FROM one_root;
 
 -- A filter for a billion keys takes room as it fills.
 SELECT bf_create('huge', 1e9);
 SELECT pg_total_relation_size('huge') < 50000 AS empty, true = ALL (bf_insert_all('huge', ids(1, 10000))) AS new;
 SELECT pg_total_relation_size('huge') < 4000000 AS small, keys, bytes FROM bf_stats('huge');
+
+-- At a fiftieth of its capacity, a filter has less than a third of its size.
+SELECT bf_create('filling', 1e6);
+SELECT count(bf_insert_all('filling', ids(1, 20000)));
+SELECT shards, bytes AS early FROM bf_stats('filling') \gset
+SELECT count(bf_insert_all('filling', ids(20001, 250000)));
+SELECT :shards AS filters_early, shards AS filters, :early < bytes / 3 AS grew FROM bf_stats('filling');
 
 -- Names are read as regclass reads them.
 SELECT bf_create('Folded', 10), cf_create('shared_filters."odd""; DROP TABLE b; --"', 10), bf_create('pg_temp.brief', 10);
@@ -110,8 +116,11 @@ CALL tampered('TRUNCATE b');
 CALL tampered('UPDATE b SET roots = 0');
 CALL tampered('UPDATE b SET fpp = NULL');
 CALL tampered('UPDATE b SET filter = bf_new(10) WHERE shard >= 64');
-CALL tampered($$UPDATE b SET changes = '\x00' WHERE shard = 5$$);
-CALL tampered($$UPDATE b SET changes = decode(repeat('01', 24), 'hex') WHERE shard = 5$$);
+CALL tampered($$UPDATE b SET keys = '\x00' WHERE shard = 5$$);
+CALL tampered($$UPDATE b SET keys = decode(repeat('01', 8000), 'hex') WHERE shard = 5$$);
+CALL tampered($$UPDATE b SET keys = decode(repeat('01', 8000), 'hex') WHERE shard >= 64$$);
+CALL tampered($$UPDATE b SET versions = '\x00' WHERE shard = 5$$);
+CALL tampered($$INSERT INTO b (shard, part, removals) VALUES (5, 1, int8send(1))$$);
 CALL tampered('ALTER TABLE b ADD note text');
 CALL tampered('ALTER TABLE b DROP CONSTRAINT b_pkey');
 CALL tampered('CREATE INDEX extra ON b (overflows)');

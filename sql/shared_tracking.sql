@@ -195,6 +195,75 @@ SET client_min_messages = warning;
 ALTER TABLE p DROP k CASCADE;
 SELECT count(*) AS tables_with_triggers FROM triggers;
 
+-- No key is removed twice, or before it is added: either could take the copy that "other" gave.
+SELECT cf_create('twice', 1000);
+CREATE TABLE other (k integer);
+CREATE TABLE parent (k integer) PARTITION BY LIST (k);
+CREATE TABLE leaf PARTITION OF parent DEFAULT;
+INSERT INTO other VALUES (1), (2);
+SELECT cf_track('twice', 'other', 'k'), cf_track('twice', 'leaf', 'k');
+CREATE VIEW twice_has AS SELECT cf_exists_all('twice', ARRAY[1, 2, 3]), keys FROM cf_stats('twice');
+CREATE FUNCTION empty_leaf() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM leaf;
+    ASSERT cf_exists('twice', 1) AND cf_exists('twice', 2);
+    RETURN NULL;
+END $$;
+
+-- A trigger deletes the rows of a TRUNCATE, before or after ours has fired.
+CREATE TRIGGER z_empty BEFORE TRUNCATE ON leaf EXECUTE FUNCTION empty_leaf();
+INSERT INTO leaf VALUES (1), (3);
+BEGIN;
+TRUNCATE leaf;
+INSERT INTO leaf VALUES (3);
+DELETE FROM leaf;
+COMMIT;
+TABLE twice_has;
+ALTER TRIGGER z_empty ON leaf RENAME TO a_empty;
+INSERT INTO leaf VALUES (1), (3);
+TRUNCATE leaf;
+TABLE twice_has;
+DROP TRIGGER a_empty ON leaf;
+
+-- A statement on the parent fires none of the leaf's triggers but the rows', and these come late.
+CREATE TRIGGER a_empty AFTER INSERT ON leaf FOR EACH ROW EXECUTE FUNCTION empty_leaf();
+INSERT INTO parent VALUES (1), (2), (3);
+TABLE twice_has;
+DROP TRIGGER a_empty ON leaf;
+
+-- Such removals wait for the commit, unless a rollback or the end of the tracking comes first.
+BEGIN;
+INSERT INTO parent VALUES (3);
+SAVEPOINT s;
+DELETE FROM parent;
+ROLLBACK TO s;
+COMMIT;
+TABLE twice_has;
+BEGIN;
+INSERT INTO parent VALUES (1);
+DELETE FROM parent;
+SELECT cf_untrack('twice', 'leaf', 'k'), cf_untrack('twice', 'other', 'k');
+DELETE FROM twice WHERE shard >= 0;
+SELECT cf_track('twice', 'leaf', 'k'), cf_track('twice', 'other', 'k');
+COMMIT;
+TABLE twice_has;
+
+-- Within a statement on another tracked table, the leaf's key is added at once.
+CREATE FUNCTION fill_and_truncate() RETURNS integer LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO parent VALUES (4);
+    ASSERT cf_exists('twice', 4);
+    TRUNCATE leaf;
+    RETURN NULL;
+END $$;
+INSERT INTO other VALUES (fill_and_truncate());
+TABLE twice_has;
+BEGIN;
+INSERT INTO parent VALUES (1);
+DELETE FROM parent;
+DROP TABLE twice, other, parent CASCADE;
+COMMIT;
+
 -- Every type of key, a generated column, and names too long to join
 CREATE DOMAIN code AS char(8);
 CREATE TABLE types (s smallint, u uuid, y bytea, d code, x numeric, g text GENERATED ALWAYS AS (x::text) STORED,

@@ -90,7 +90,7 @@ for my $kind (qw(bf cf))
 	  ours => time_for(three_inserts($tracked), scaled(1000)),
 	  plain => time_for(three_inserts($baseline), scaled(1000));
 
-	# Such a batch takes most of the roots, so calls that wait run one after another. The first run
+	# Such a batch takes most of the roots, so calls that wait take turns to write. The first run
 	# touches nearly every page, so that later ones log no page images.
 	for my $count (1, $clients)
 	{

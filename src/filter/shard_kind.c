@@ -12,14 +12,8 @@
 #include "filter/bloom_format.h"
 #include "filter/cuckoo_format.h"
 
-/*
- * Three rows of this size fill a page of 8 kB: two shards, and room for a new version of either.
- * Larger shards cost more WAL for each key, and smaller ones more reads for each batch.
- */
-#define SHARD_BYTES 2624
-
-/* At 1%, a full shard has six keys that look like repeats, and one in a thousand has fifteen. */
-#define SHARD_TALLY_ROOM 20
+/* At 1%, a full shard has nine keys that look like repeats, and one in a thousand has twenty. */
+#define SHARD_TALLY_ROOM 28
 
 static void
 require_one_layer(uint32_t layers)
@@ -80,7 +74,10 @@ const ShardKind bloom_shards = {.type_name = "bloom",
 								.add = bloom_shard_add,
 								.info = bloom_info};
 
-/* A top shard and all below it have one number of buckets, and it is odd: see nested_hash(). */
+/*
+ * The shards below a top one have half its buckets, so that longer fingerprints fit in as many
+ * bytes.  Both numbers are odd: see nested_hash().
+ */
 static Blob
 cuckoo_shard_create(double fpp, uint32_t level, Blob top)
 {
@@ -91,11 +88,12 @@ cuckoo_shard_create(double fpp, uint32_t level, Blob top)
 
 	while (header->layers <= level)
 		cuckoo_plan_layer(&head);
-	head.directory[0] = head.directory[level];
+	if (level > 0)
+		head.directory[0].width = GREATER(head.directory[level].width, head.directory[0].width + 1);
 	header->layers = 1;
 	header->tally_room = SHARD_TALLY_ROOM;
 	header->base_buckets = level > 0
-							   ? ((const CuckooHeader *) top.bytes)->base_buckets
+							   ? ((const CuckooHeader *) top.bytes)->base_buckets / 2 | 1
 							   : (slot_bytes * 8 / BUCKET_SLOTS / head.directory[0].width - 1) | 1;
 	header->capacity = (uint64_t) header->base_buckets * BUCKET_SLOTS * LOAD_PERCENT / 100;
 
@@ -125,29 +123,37 @@ table_of_shard(Blob shard)
 	return table;
 }
 
+static bool
+is_top(const Table *table, Blob top)
+{
+	return table->bytes == top.bytes + cuckoo_head_size((const CuckooHeader *) top.bytes);
+}
+
 /*
  * The hash under which a shard keeps a key.  Removal is safe only if keys that look alike in one
- * shard also do in those above it (see cuckoo_edit.c).  Longer fingerprints nest by themselves, but
- * the pairs of buckets do not: the two of a pair add up to a hash of the fingerprint, which differs
- * from level to level.  Moving both by half the difference turns each of the top shard's pairs into
- * one of this shard's, and modulo an odd number every difference has a half.
+ * shard also do in those above it (see cuckoo_edit.c).  The two buckets of a key add up to a hash
+ * of its fingerprint, so modulo an odd number, the fingerprint and the gap between them are all
+ * that a shard knows.  A lower shard keeps the top's fingerprint and the last bit of its gap at the
+ * start of its own fingerprint, and the rest of that gap as its own gap.
  */
 static KeyHash
 nested_hash(const Table *table, Blob top, KeyHash hash)
 {
-	if (top.bytes + cuckoo_head_size((const CuckooHeader *) top.bytes) == table->bytes)
+	if (is_top(table, top))
 		return hash;
 
 	Table top_table = table_of_shard(top);
 	Spot above = spot_of_hash(&top_table, hash);
-	uint64_t buckets = table->base_buckets;
+	uint64_t gap =
+		GREATER(above.buckets[0], above.buckets[1]) - LESSER(above.buckets[0], above.buckets[1]);
+	uint32_t rest = 63 - top_table.width;
 
-	/* The top replaces a fingerprint of zero, and the longer one must begin with the same bits. */
-	hash.pattern |= above.fingerprint << (64 - top_table.width);
+	gap = LESSER(gap, top_table.base_buckets - gap);
+	hash.pattern = (above.fingerprint << 1 | (gap & 1)) << rest | (hash.pattern & low_bits(rest));
 
 	Spot here = spot_of_hash(table, hash);
-	uint64_t difference = (here.buckets[1] + buckets - above.buckets[1] % buckets) % buckets;
-	uint64_t bucket = (here.buckets[0] + difference * ((buckets + 1) / 2)) % buckets;
+	uint64_t buckets = table->base_buckets;
+	uint64_t bucket = (here.buckets[0] + here.buckets[1] + gap / 2) * ((buckets + 1) / 2) % buckets;
 
 	hash.place = ((bucket << 32) + buckets - 1) / buckets;
 	return hash;
@@ -161,7 +167,21 @@ cuckoo_shard_contains(Blob shard, Blob top, KeyHash hash)
 	return table_find(&table, spot_of_hash(&table, nested_hash(&table, top, hash))) != NO_SLOT;
 }
 
-/* Makes sure of a slot first, since cuckoo_add_hashed() would answer a lack with another layer. */
+/* Whether another copy of a key that has a slot would fill the tally, and so enlarge the shard. */
+static bool
+repeat_needs_room(const Cuckoo *cuckoo, Spot spot)
+{
+	CuckooHeader after = *cuckoo->header;
+	uint32_t bucket;
+
+	after.tally_used += tally_entry_of_spot(cuckoo, 0, spot, &bucket)->copies == 0;
+	return tally_is_full(&after);
+}
+
+/*
+ * Makes sure of a slot first, since cuckoo_add_hashed() would answer a lack with another layer.  A
+ * top shard has no bytes to spare, so it passes on the repeats that it cannot count.
+ */
 static bool
 cuckoo_shard_add(Blob *shard, Blob top, KeyHash hash)
 {
@@ -186,6 +206,8 @@ cuckoo_shard_add(Blob *shard, Blob top, KeyHash hash)
 			slot_set(table, slot, 0);
 		}
 	}
+	else if (is_top(table, top) && repeat_needs_room(&cuckoo, spot))
+		return false;
 	cuckoo_add_hashed(shard, &nested, 1);
 	return true;
 }

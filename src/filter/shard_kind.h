@@ -10,6 +10,9 @@
 
 #include "filter/filter.h"
 
+/* Two rows of this size fill a page of 8 kB: a shard, and its next version. */
+#define SHARD_BYTES 3968
+
 /* Levels count from 0.  With up to 2^33 top shards, the numbers of these levels' shards fit a
  * bigint. */
 #define SHARD_LEVELS 29

@@ -8,6 +8,7 @@
 #include "filter/shard_tree.h"
 
 #include <math.h>
+#include <string.h>
 
 #define CAPACITY_MAX 1e12
 
@@ -17,7 +18,7 @@
 /* Up to this many, more roots are better than more shards below each. */
 #define ROOTS_AMPLE 256
 
-/* A full list then moves a dozen keys to a shard at a time. */
+/* A full list then moves about twenty keys to a shard at a time. */
 #define FAN_OUT_USUAL 12
 
 /* At the capacity, about one top shard in 700 has overflowed by chance. */
@@ -63,18 +64,30 @@ shard_share(const SharedParameters *parameters, uint64_t number)
 	return ldexp(1.0 / (double) tops, -level);
 }
 
-KeyChange
-key_change(Key key, int32_t copies)
+SharedKey
+shared_key(Key key)
 {
-	KeyHash hash = key_hash(key);
+	uint64_t hash = key_hash(key).pattern;
 
-	return (KeyChange){key_id(key), hash.pattern, hash.place, copies};
+	return (SharedKey){key_id(key), hash + (hash == 0)};
 }
 
-static KeyHash
-hash_of(const KeyChange *key)
+/* SplitMix64's finalizer. */
+static uint64_t
+scramble(uint64_t word)
 {
-	return (KeyHash){.pattern = key->pattern, .place = key->place, .copies = 1};
+	word = (word ^ word >> 30) * UINT64_C(0xBF58476D1CE4E5B9);
+	word = (word ^ word >> 27) * UINT64_C(0x94D049BB133111EB);
+	return word ^ word >> 31;
+}
+
+/* The keys of one shard agree in the bits that led them there, so its filter gets others. */
+static KeyHash
+filter_hash(uint64_t hash)
+{
+	uint64_t pattern = scramble(hash);
+
+	return (KeyHash){.pattern = pattern, .place = scramble(pattern) >> 32, .copies = 1};
 }
 
 Shard *
@@ -98,22 +111,22 @@ open_shard(ShardTree *tree, uint64_t number, bool may_be_stored)
 }
 
 static Shard *
-top_shard(ShardTree *tree, const KeyChange *key)
+top_shard(ShardTree *tree, uint64_t hash)
 {
 	const SharedParameters *parameters = tree->parameters;
-	uint32_t top = top_of(parameters, key);
+	uint32_t top = top_of(parameters, hash);
 
 	if (!tree->tops[top])
 		tree->tops[top] =
-			open_shard(tree, top_number(parameters, tree->root, top), tree->overflows);
+			open_shard(tree, top_number(parameters, tree->root, top), tree->versions[top] != 0);
 	return tree->tops[top];
 }
 
 /* The next shard on a key's path, below one of "level". */
 static Shard *
-child_shard(ShardTree *tree, Shard *parent, uint32_t level, const KeyChange *key)
+child_shard(ShardTree *tree, Shard *parent, uint32_t level, uint64_t hash)
 {
-	int side = (int) ((key->id / tree->parameters->roots >> level) & 1);
+	int side = (int) (hash >> level & 1);
 
 	if (level + 1 == SHARD_LEVELS)
 		fail(FAULT_LIMIT, "a shared filter cannot grow past %d levels", SHARD_LEVELS);
@@ -123,102 +136,156 @@ child_shard(ShardTree *tree, Shard *parent, uint32_t level, const KeyChange *key
 	return parent->children[side];
 }
 
-/* The last shard on the key's path that reports it, or NULL.  With "any", the first will do. */
-static Shard *
-find_shard(ShardTree *tree, const KeyChange *key, bool any)
+static Stored64 *
+find_in_list(HashList list, uint64_t hash)
 {
-	const Shard *top = top_shard(tree, key);
-	Shard *shard = top_shard(tree, key);
-	Shard *found = NULL;
-
-	for (uint32_t level = 0; shard->filter.bytes; shard = child_shard(tree, shard, level++, key))
-	{
-		if (tree->parameters->kind->contains(shard->filter, top->filter, hash_of(key)))
-			found = shard;
-		if ((found && any) || !shard->overflows)
-			break;
-	}
-	return found;
-}
-
-static KeyChange *
-find_listed(ShardTree *tree, const KeyChange *key)
-{
-	for (KeyChange *entry = tree->list; entry < tree->list + tree->listed; entry++)
-		if (entry->pattern == key->pattern && entry->id == key->id && entry->place == key->place)
-			return entry;
+	for (size_t i = 0; i < list.count; i++)
+		if (list.hashes[i] == hash)
+			return &list.hashes[i];
 	return NULL;
 }
 
-bool
-shard_tree_contains(ShardTree *tree, const KeyChange *key)
+static Stored64 *
+find_in_root(ShardTree *tree, uint64_t hash)
 {
-	return find_listed(tree, key) || find_shard(tree, key, true);
+	return find_in_list((HashList){tree->list, tree->listed}, hash);
 }
 
-/* Another copy of a key needs no slot, so a shard that reports it always has room. */
-static void
-add_to_shard(ShardTree *tree, const KeyChange *key)
+/* The last shard on the key's path that reports it, or NULL.  With "any", the first will do. */
+static Shard *
+find_shard(ShardTree *tree, uint64_t hash, bool any)
 {
-	const ShardKind *kind = tree->parameters->kind;
-	Shard *top = top_shard(tree, key);
-	Shard *shard = find_shard(tree, key, true);
+	Shard *top = top_shard(tree, hash);
+	Shard *shard = top;
+	Shard *found = NULL;
 
-	if (shard && !kind->remove)
-		return;
-	if (!shard)
-		shard = top;
-	for (uint32_t level = 0;; level++)
+	for (uint32_t level = 0; shard->filter.bytes; shard = child_shard(tree, shard, level++, hash))
 	{
-		if (!shard->filter.bytes)
-			shard->filter = kind->create(tree->parameters->fpp, level, top->filter);
-		if (kind->add(&shard->filter, top->filter, hash_of(key)))
-			break;
-
-		Shard *child = child_shard(tree, shard, level, key);
-
-		shard->changed |= !shard->overflows;
-		shard->overflows = true;
-		shard = child;
+		if (tree->parameters->kind->contains(shard->filter, top->filter, filter_hash(hash)))
+			found = shard;
+		if ((found && any) || !shard->overflows)
+			return found;
 	}
+	return find_in_list(shard->list, hash) ? shard : found;
+}
+
+bool
+shard_tree_contains(ShardTree *tree, uint64_t hash)
+{
+	return find_in_root(tree, hash) || find_shard(tree, hash, true);
+}
+
+void
+shard_make_copy(Shard *shard)
+{
+	if (shard->is_copy)
+		return;
+	if (shard->filter.bytes)
+		shard->filter = value_copy(shard->filter.bytes, shard->filter.size);
+	else
+	{
+		Stored64 *hashes = host_alloc(SHARD_LIST_MAX * sizeof(uint64_t));
+
+		if (shard->list.count > 0)
+			memcpy(hashes, shard->list.hashes, shard->list.count * sizeof(uint64_t));
+		shard->list.hashes = hashes;
+	}
+	shard->is_copy = true;
+}
+
+static void
+note_change(ShardTree *tree, Shard *shard, uint64_t hash)
+{
+	uint32_t *version = &tree->versions[top_of(tree->parameters, hash)];
+
+	*version = *version % UINT32_MAX + 1;
 	shard->changed = true;
 	tree->has_changed_shard = true;
 }
 
+static void add_to_shards(ShardTree *tree, uint64_t hash);
+
+static void
+turn_into_filter(ShardTree *tree, Shard *shard, Blob top, uint32_t level)
+{
+	HashList list = shard->list;
+
+	shard->list = (HashList){0};
+	shard->filter = tree->parameters->kind->create(tree->parameters->fpp, level, top);
+	for (size_t i = 0; i < list.count; i++)
+		add_to_shards(tree, list.hashes[i]);
+}
+
+static void
+add_to_shards(ShardTree *tree, uint64_t hash)
+{
+	const ShardKind *kind = tree->parameters->kind;
+	Shard *top = top_shard(tree, hash);
+	Shard *shard = top;
+	uint32_t level = 0;
+
+	if (!kind->remove && find_shard(tree, hash, true))
+		return;
+	for (;; shard = child_shard(tree, shard, level++, hash))
+	{
+		shard_make_copy(shard);
+		if (!shard->filter.bytes || kind->add(&shard->filter, top->filter, filter_hash(hash)))
+			break;
+		shard->changed |= !shard->overflows;
+		shard->overflows = true;
+	}
+	note_change(tree, shard, hash);
+	if (shard->filter.bytes)
+		return;
+	shard->list.hashes[shard->list.count++] = hash;
+	if (shard->list.count == SHARD_LIST_MAX)
+		turn_into_filter(tree, shard, top->filter, level);
+}
+
 /* Moves down the keys of the top shard that has the most of them. */
 static void
-make_room_in_list(ShardTree *tree)
+make_room_in_root(ShardTree *tree)
 {
 	uint32_t counts[FAN_OUT_MAX] = {0};
 	uint32_t fullest = 0;
 	size_t kept = 0;
 
 	for (size_t i = 0; i < tree->listed; i++)
-		counts[top_of(tree->parameters, &tree->list[i])]++;
+		counts[top_of(tree->parameters, tree->list[i])]++;
 	for (uint32_t top = 1; top < FAN_OUT_MAX; top++)
 		if (counts[top] > counts[fullest])
 			fullest = top;
 	for (size_t i = 0; i < tree->listed; i++)
-		if (top_of(tree->parameters, &tree->list[i]) == fullest)
-			add_to_shard(tree, &tree->list[i]);
+		if (top_of(tree->parameters, tree->list[i]) == fullest)
+			add_to_shards(tree, tree->list[i]);
 		else
 			tree->list[kept++] = tree->list[i];
 	tree->listed = kept;
-	tree->overflows = true;
 }
 
 static void
-list_key(ShardTree *tree, const KeyChange *key)
+add_to_root(ShardTree *tree, uint64_t hash)
 {
 	if (tree->listed == ROOT_LIST_MAX)
-		make_room_in_list(tree);
-	tree->list[tree->listed++] = *key;
+		make_room_in_root(tree);
+	tree->list[tree->listed++] = hash;
 }
 
-static bool
-remove_key(ShardTree *tree, const KeyChange *key)
+bool
+shard_tree_add(ShardTree *tree, uint64_t hash, bool shards_lack_it)
 {
-	KeyChange *entry = find_listed(tree, key);
+	bool was_reported =
+		find_in_root(tree, hash) || (!shards_lack_it && find_shard(tree, hash, true));
+
+	if (!was_reported || tree->parameters->kind->remove)
+		add_to_root(tree, hash);
+	return was_reported;
+}
+
+bool
+shard_tree_remove(ShardTree *tree, uint64_t hash)
+{
+	Stored64 *entry = find_in_root(tree, hash);
 
 	if (entry)
 	{
@@ -226,46 +293,36 @@ remove_key(ShardTree *tree, const KeyChange *key)
 		return true;
 	}
 
-	Shard *shard = find_shard(tree, key, false);
+	Shard *shard = find_shard(tree, hash, false);
 
 	if (!shard)
 		return false;
-	tree->parameters->kind->remove(&shard->filter, top_shard(tree, key)->filter, hash_of(key));
-	shard->changed = true;
-	tree->has_changed_shard = true;
+	shard_make_copy(shard);
+	if (shard->filter.bytes)
+		tree->parameters->kind->remove(&shard->filter, top_shard(tree, hash)->filter,
+									   filter_hash(hash));
+	else
+	{
+		entry = find_in_list(shard->list, hash);
+		*entry = shard->list.hashes[--shard->list.count];
+	}
+	note_change(tree, shard, hash);
 	return true;
 }
 
-bool
-shard_tree_change(ShardTree *tree, const KeyChange *change)
-{
-	if (change->copies < 0)
-		return remove_key(tree, change);
-
-	bool was_reported = shard_tree_contains(tree, change);
-
-	if (!was_reported || tree->parameters->kind->remove)
-		list_key(tree, change);
-	return was_reported;
-}
-
 void
-shard_tree_replay(ShardTree *tree, const KeyChange *changes, size_t count)
+shard_tree_replay(ShardTree *tree, HashList added, HashList removed)
 {
-	int32_t lowest = tree->parameters->kind->remove ? -1 : 0;
-
-	for (size_t i = 0; i < count; i++)
+	if (removed.count > 0 && !tree->parameters->kind->remove)
+		fail_damaged("a Bloom filter has a list of removals");
+	for (size_t i = 0; i < added.count; i++)
 	{
 		host_check_cancel();
-		if (changes[i].copies < lowest || changes[i].copies > 1)
-			fail_damaged("a list has an impossible change");
-		if (changes[i].copies > 0)
-			list_key(tree, &changes[i]);
+		add_to_root(tree, added.hashes[i]);
 	}
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < removed.count; i++)
 	{
 		host_check_cancel();
-		if (changes[i].copies < 0)
-			remove_key(tree, &changes[i]);
+		shard_tree_remove(tree, removed.hashes[i]);
 	}
 }

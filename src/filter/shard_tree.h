@@ -2,13 +2,14 @@
  * shard_tree.h
  *		The part of a shared filter that lies below one root, in memory.
  *
- * A key's id chooses a root, which is a short list of whole hashes, and one of up to 16 top shards
- * below it.  A new key goes to the list.  When that is full, the keys of one top shard move down
- * together, so a shard is written once for a dozen keys.
+ * A key's id chooses a root, and below that the key is a hash of 64 bits.  A new key goes to the
+ * root's list of hashes.  When that is full, the keys of one of its top shards move down together,
+ * so a shard is written once for about twenty keys.  A shard too is a list, until a filter is the
+ * smaller.
  *
- * A full shard overflows into two shards of the next level, of which one more bit of the id chooses
- * one.  So a shard keeps its size however far the filter grows, and a probe of a filter at n times
- * its capacity reads about log2(n) + 1 of them.
+ * A full shard overflows into two shards of the next level, of which one more bit of the hash
+ *chooses one.  So a shard keeps its size however far the filter grows, and a probe of a filter at n
+ *times its capacity reads about log2(n) + 1 of them.
  */
 #ifndef BITMAP_FILTER_SHARD_TREE_H
 #define BITMAP_FILTER_SHARD_TREE_H
@@ -18,8 +19,10 @@
 #define SHARED_ROOTS_MAX (UINT64_C(1) << 29)
 #define FAN_OUT_MAX 16
 
-/* Four rows with this many changes fill a page. */
-#define ROOT_LIST_MAX 80
+/* Six versions of a root's row fit its page, since waiting writers keep old ones alive. */
+#define ROOT_LIST_MAX 144
+
+#define SHARD_LIST_MAX (SHARD_BYTES / sizeof(uint64_t))
 
 /* What a shared filter is given when it is created, and keeps for good. */
 typedef struct SharedParameters
@@ -31,20 +34,26 @@ typedef struct SharedParameters
 	uint64_t fan_out; /* top shards below each root */
 } SharedParameters;
 
-/* All that a shared filter needs of a key.  Lists of these are stored. */
-typedef struct __attribute__((packed, may_alias)) KeyChange
+/* All that a shared filter needs of a key. */
+typedef struct SharedKey
 {
 	uint64_t id;
-	uint64_t pattern;
-	uint32_t place;
-	int32_t copies; /* 1 to add the key, -1 to remove it, or 0 in a vacant entry */
-} KeyChange;
+	uint64_t hash; /* never 0, which pads a stored list */
+} SharedKey;
+
+typedef struct HashList
+{
+	Stored64 *hashes;
+	size_t count;
+} HashList;
 
 typedef struct Shard
 {
 	uint64_t number;
-	Blob filter; /* without bytes until it has a key */
+	HashList list;
+	Blob filter; /* without bytes while the list has the keys */
 	bool overflows;
+	bool is_copy; /* else the list or filter is on loan from the host, and only to be read */
 	bool changed;
 	void *row; /* the host's note of where it is stored, or NULL */
 	struct Shard *children[2];
@@ -54,9 +63,9 @@ typedef struct ShardTree
 {
 	const SharedParameters *parameters;
 	uint64_t root;
-	KeyChange list[ROOT_LIST_MAX]; /* additions only */
+	uint64_t list[ROOT_LIST_MAX];
 	size_t listed;
-	bool overflows; /* keys have moved down from the list */
+	uint32_t versions[FAN_OUT_MAX]; /* rises with a change in or below a top shard; 0 if none */
 	bool has_changed_shard;
 	Shard *tops[FAN_OUT_MAX];
 
@@ -70,9 +79,9 @@ extern SharedParameters shared_parameters(const ShardKind *kind, double capacity
 
 /* Which of its root's top shards a key belongs to. */
 static inline uint32_t
-top_of(const SharedParameters *parameters, const KeyChange *key)
+top_of(const SharedParameters *parameters, uint64_t hash)
 {
-	return place_among(key->id >> 32, parameters->fan_out);
+	return place_among(hash >> 32, parameters->fan_out);
 }
 
 /* Rows are numbered from the roots on. */
@@ -85,17 +94,24 @@ top_number(const SharedParameters *parameters, uint64_t root, uint32_t top)
 /* A shard with no key and no row. */
 extern Shard *shard_new(uint64_t number);
 
+/* Ends the loan of a shard's bytes. */
+extern void shard_make_copy(Shard *shard);
+
 /* The share of all keys whose probes can meet a shard. */
 extern double shard_share(const SharedParameters *parameters, uint64_t number);
 
-extern KeyChange key_change(Key key, int32_t copies);
+extern SharedKey shared_key(Key key);
 
-extern bool shard_tree_contains(ShardTree *tree, const KeyChange *key);
+extern bool shard_tree_contains(ShardTree *tree, uint64_t hash);
 
-/* Adds or removes a key, and returns whether the tree reported it before. */
-extern bool shard_tree_change(ShardTree *tree, const KeyChange *change);
+/*
+ * These return whether the tree reported the key before.  A caller who knows that no shard reports
+ * it says so, and then none is read.
+ */
+extern bool shard_tree_add(ShardTree *tree, uint64_t hash, bool shards_lack_it);
+extern bool shard_tree_remove(ShardTree *tree, uint64_t hash);
 
 /* Makes changes whose order is unknown, such that no removal comes before its addition. */
-extern void shard_tree_replay(ShardTree *tree, const KeyChange *changes, size_t count);
+extern void shard_tree_replay(ShardTree *tree, HashList added, HashList removed);
 
 #endif

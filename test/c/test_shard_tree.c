@@ -8,7 +8,7 @@
 #include "filter/cuckoo.h"
 #include "filter/shard_tree.h"
 
-/* Enough for five levels below a single top shard. */
+/* Enough for four levels below a single top shard. */
 #define KEYS 30000
 #define STRANGERS 30000
 
@@ -17,10 +17,10 @@ load_nothing(void *context __attribute__((unused)), Shard *shard __attribute__((
 {
 }
 
-static KeyChange
-change_of(int64_t key, int32_t copies)
+static uint64_t
+hash_of(int64_t key)
 {
-	return key_change((Key){.kind = KEY_INTEGER, .integer = key}, copies);
+	return shared_key((Key){.kind = KEY_INTEGER, .integer = key}).hash;
 }
 
 static SharedParameters
@@ -40,11 +40,7 @@ check_rate(ShardTree *tree)
 	int found = 0;
 
 	for (int n = 0; n < STRANGERS; n++)
-	{
-		KeyChange stranger = change_of(-1 - (int64_t) random_below(INT64_MAX), 0);
-
-		found += shard_tree_contains(tree, &stranger);
-	}
+		found += shard_tree_contains(tree, hash_of(-1 - (int64_t) random_below(INT64_MAX)));
 	CHECK(found <= 1.15 * expected + 5);
 }
 
@@ -57,28 +53,22 @@ bloom_keeps_keys_and_rate(void)
 	int64_t first = (int64_t) random_below(INT32_MAX);
 
 	for (int n = 0; n < KEYS; n++)
-	{
-		KeyChange key = change_of(first + n, 1);
-
-		shard_tree_change(&tree, &key);
-	}
+		shard_tree_add(&tree, hash_of(first + n), false);
 	for (int n = 0; n < KEYS; n++)
-	{
-		KeyChange key = change_of(first + n, 1);
-
-		CHECK(shard_tree_change(&tree, &key));
-	}
+		CHECK(shard_tree_add(&tree, hash_of(first + n), false));
 	check_rate(&tree);
 }
 
-/* The copies in a shard and below it, each of which must be a valid value of one layer. */
+/* The copies in a shard and below it, of which each filter must be a valid value of one layer. */
 static int64_t
 copies_below(const Shard *shard)
 {
 	Fault fault;
 
-	if (!shard || !shard->filter.bytes)
+	if (!shard)
 		return 0;
+	if (!shard->filter.bytes)
+		return (int64_t) shard->list.count;
 
 	Source source = source_of_value(shard->filter);
 
@@ -102,19 +92,25 @@ cuckoo_loses_no_key_to_a_removal(void)
 	for (int step = 0; step < 5 * KEYS; step++)
 	{
 		size_t n = random_below(KEYS);
-		KeyChange key = change_of(first + (int64_t) n, copies[n] && random_below(4) ? -1 : 1);
+		uint64_t hash = hash_of(first + (int64_t) n);
+		int change = copies[n] && random_below(4) ? -1 : 1;
 
-		CHECK(shard_tree_change(&tree, &key) || copies[n] == 0);
-		copies[n] += key.copies;
-		held += key.copies;
+		if (change < 0)
+			CHECK(shard_tree_remove(&tree, hash));
+		else
+			CHECK(shard_tree_add(&tree, hash, false) || copies[n] == 0);
+		copies[n] += change;
+		held += change;
 	}
 	check_rate(&tree);
+	CHECK(tree.tops[0]->filter.size <= SHARD_BYTES);
+	CHECK(tree.tops[0]->children[0]->children[0]->filter.bytes);
 	for (int top = 0; top < FAN_OUT_MAX; top++)
 		held -= copies_below(tree.tops[top]);
 	CHECK(held == (int64_t) tree.listed);
 	for (int n = 0; n < KEYS; n++)
-		for (KeyChange key = change_of(first + n, -1); copies[n] > 0; copies[n]--)
-			CHECK(shard_tree_change(&tree, &key));
+		for (; copies[n] > 0; copies[n]--)
+			CHECK(shard_tree_remove(&tree, hash_of(first + n)));
 	for (int top = 0; top < FAN_OUT_MAX; top++)
 		CHECK(copies_below(tree.tops[top]) == 0);
 }
@@ -124,11 +120,34 @@ replay_adds_before_it_removes(void)
 {
 	SharedParameters parameters = one_root(&cuckoo_shards, 0.01);
 	ShardTree tree = {.parameters = &parameters, .load = load_nothing};
-	KeyChange changes[] = {change_of(1, -1), change_of(2, 1), change_of(1, 1)};
+	uint64_t added[] = {hash_of(2), hash_of(1)};
+	uint64_t removed[] = {hash_of(1)};
 
-	shard_tree_replay(&tree, changes, 3);
-	CHECK(!shard_tree_contains(&tree, &changes[0]));
-	CHECK(shard_tree_contains(&tree, &changes[1]));
+	shard_tree_replay(&tree, (HashList){added, 2}, (HashList){removed, 1});
+	CHECK(!shard_tree_contains(&tree, hash_of(1)));
+	CHECK(shard_tree_contains(&tree, hash_of(2)));
+}
+
+/* A waiting batch relies on this. */
+static void
+shards_gain_a_key_only_with_a_new_version(void)
+{
+	SharedParameters parameters = one_root(&bloom_shards, 0.01);
+	ShardTree tree = {.parameters = &parameters, .load = load_nothing};
+
+	for (int n = 0; n < KEYS / 100; n++)
+	{
+		uint64_t hash = hash_of(n);
+		uint32_t top = top_of(&parameters, hash);
+		uint32_t version = tree.versions[top];
+
+		if (shard_tree_contains(&tree, hash))
+			continue;
+		shard_tree_add(&tree, hash, true);
+		for (uint64_t other = random_below(200); other > 0; other--)
+			shard_tree_add(&tree, hash_of(-1 - (int64_t) random_below(INT64_MAX)), false);
+		CHECK(shard_tree_add(&tree, hash, tree.versions[top] == version));
+	}
 }
 
 int
@@ -137,5 +156,7 @@ main(void)
 	check_run("a Bloom tree keeps its keys and its rate", bloom_keeps_keys_and_rate, 4);
 	check_run("a cuckoo tree loses no key to a removal", cuckoo_loses_no_key_to_a_removal, 2);
 	check_run("a replay adds before it removes", replay_adds_before_it_removes, 1);
+	check_run("shards gain a key only with a new version",
+			  shards_gain_a_key_only_with_a_new_version, 2);
 	return check_done();
 }

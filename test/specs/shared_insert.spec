@@ -19,7 +19,8 @@ step a_save { SAVEPOINT s; }
 step a_undo { ROLLBACK TO s; }
 step a_delete { SELECT cf_delete('copies', 'once'); }
 step a_hold { SELECT cf_insert('copies', 'held'); }
-step a_overflow { SELECT cardinality(bf_insert_all('old', ARRAY(SELECT generate_series(1, 100)))); }
+step a_overflow { SELECT cardinality(bf_insert_all('old', ARRAY(SELECT generate_series(1, 200)))); }
+step a_batch { SELECT true = ALL (bf_insert_all('old', ARRAY(SELECT generate_series(1001, 2000)))) AS all_new; }
 step a_commit { COMMIT; }
 step a_rollback { ROLLBACK; }
 
@@ -33,6 +34,11 @@ step b_hasty { SELECT bf_insert_all('old', ARRAY['k', 'b'], false) AS old, bf_in
 step b_delete { SELECT cf_delete('copies', 'once'); }
 step b_hasty_copies { SELECT cf_insert_all('copies', ARRAY['b', 'b'], false), cf_delete_all('copies', ARRAY['once', 'b', 'none'], false); }
 step b_empty { DELETE FROM old WHERE shard >= 0; }
+step b_batch
+{
+	SELECT count(*) FILTER (WHERE is_new) AS new, min(n) FILTER (WHERE is_new) AS first
+	FROM unnest(bf_insert_all('old', ARRAY(SELECT generate_series(1, 2100)))) WITH ORDINALITY AS answers (is_new, n);
+}
 step b_commit { COMMIT; }
 
 session c
@@ -42,8 +48,14 @@ step look
 	       (SELECT count(*) FROM (TABLE old UNION ALL TABLE fresh) AS rows WHERE part <> 0) AS side_rows;
 }
 step fold { SELECT bf_insert('old', 'c') AS old, bf_insert('fresh', 'c') AS fresh, cf_insert('copies', 'c') AS copies; }
-step refill { SELECT cardinality(bf_insert_all('old', ARRAY(SELECT generate_series(101, 200)))); }
-step shard_rows { SELECT shard, count(*) FROM old WHERE filter IS NOT NULL GROUP BY shard; }
+step refill { SELECT cardinality(bf_insert_all('old', ARRAY(SELECT generate_series(201, 400)))); }
+step spread
+{
+	DELETE FROM old WHERE shard >= 0;
+	UPDATE old SET roots = 3, fan_out = 2;
+	SELECT cardinality(bf_insert_all('old', ARRAY(SELECT generate_series(1, 1000))));
+}
+step shard_rows { SELECT shard, count(*) FROM old WHERE shard > 0 GROUP BY shard; }
 step count { SELECT cf_exists_all('copies', ARRAY['once', 'b', 'held']), keys FROM cf_stats('copies'); }
 
 # Of two callers with one key, one is told that it is new.
@@ -53,6 +65,10 @@ permutation a_add b_old a_rollback look
 permutation a_add b_fresh a_rollback look
 permutation a_save a_add b_fresh a_undo a_commit look
 permutation a_delete b_delete a_commit count
+
+# A batch reads the shards while it waits, and must notice the keys that reach them meanwhile.
+permutation spread a_batch b_batch a_commit
+permutation spread a_batch b_batch a_rollback
 
 # A key that is there already needs no lock.
 permutation a_add b_known a_commit

@@ -28,9 +28,9 @@ sub clients
 # Few roots, so that the clients meet all the time and the filters must grow.
 sub create_filter
 {
-	my ($kind, $name, $roots) = @_;
+	my ($kind, $name, $roots, $fpp) = @_;
 
-	$node->safe_psql('postgres', "SELECT ${kind}_create('$name', 1); UPDATE $name SET roots = $roots");
+	$node->safe_psql('postgres', "SELECT ${kind}_create('$name', 1, $fpp); UPDATE $name SET roots = $roots");
 	return;
 }
 
@@ -50,7 +50,7 @@ for my $kind (qw(bf cf))
 	my $one = "INSERT INTO told SELECT '$kind', :k WHERE ${kind}_insert('race_$kind', :k)";
 	my $draw = "\\set k random(1, 20000)\n";
 
-	create_filter($kind, "race_$kind", 5);
+	create_filter($kind, "race_$kind", 5, 0.01);
 	clients(
 		60, "$kind: one caller is told that a key is new",
 		"${kind}_one" => "$draw $one",
@@ -67,8 +67,8 @@ for my $kind (qw(bf cf))
 		't|t', "$kind: and every such key is found");
 }
 
-create_filter('bf', 'guard', 2);
-create_filter('cf', 'counts', 2);
+create_filter('bf', 'guard', 2, 1e-4);
+create_filter('cf', 'counts', 2, 0.01);
 $node->safe_psql('postgres', "SELECT bf_track('guard', 'items', 'key'), cf_track('counts', 'items', 'key')");
 
 # A client changes only its own rows, so only the filters could make it wait or fail.
@@ -89,8 +89,8 @@ clients(
 my $agrees = "SELECT count(*) > 1500, $missed, (cf_stats('counts')).keys - count(*) FROM items";
 
 is($node->safe_psql('postgres', $agrees), 't|0|0', 'the filters hold exactly the rows');
-is($node->safe_psql('postgres', "SELECT (bf_stats('guard')).shards > 4 AND (cf_stats('counts')).shards > 4"),
-	't', 'and grew meanwhile');
+is($node->safe_psql('postgres', 'SELECT (SELECT bool_or(overflows) FROM guard), bool_or(overflows) FROM counts'),
+	't|t', 'and grew meanwhile');
 
 $node->backup('base');
 my $standby = PostgreSQL::Test::Cluster->new('standby');

@@ -16,129 +16,215 @@
 #include "pg/shared/batch.h"
 #include "pg/shared/stored_tree.h"
 
-/* The keys of a batch that have one root. */
-typedef struct RootKeys
+/* A place in a batch whose keys are sorted by root. */
+typedef struct Walk
 {
+	SharedTable *table;
 	const KeyBatch *batch;
+	int64 *order; /* each is a root, and below it a key's position in the batch */
 	uint64 root;
-	const int64 *order; /* each is the root, and below it a key's position in the batch */
-	size_t count;
-	uint32 tops; /* a bit for each top shard that has one of them */
-} RootKeys;
+	size_t first; /* the root's keys in "order" */
+	size_t end;
+	MemoryContext caller;
+	MemoryContext tree_memory;
+
+	/* For each key, a version of its top shard that lacked it, or 0.  See look_ahead(). */
+	uint32 *lacked_at;
+} Walk;
 
 static size_t
-position_of(const RootKeys *keys, size_t n)
+position_of(const Walk *walk, size_t n)
 {
-	return keys->order[n] & ((INT64_C(1) << BATCH_POSITION_BITS) - 1);
+	return walk->order[n] & ((INT64_C(1) << BATCH_POSITION_BITS) - 1);
 }
 
-static void
-for_each_root(SharedTable *table, const KeyBatch *batch,
-			  void (*visit)(SharedTable *table, const RootKeys *keys))
+static uint64
+hash_of(const Walk *walk, size_t n)
+{
+	return walk->batch->keys[position_of(walk, n)].hash;
+}
+
+static Walk
+begin_walk(SharedTable *table, const KeyBatch *batch)
 {
 	if (batch->count >> BATCH_POSITION_BITS)
 		fail(FAULT_LIMIT, "a shared filter cannot take %zu keys at once", batch->count);
 
-	int64 *order = host_alloc(batch->count * sizeof(int64));
+	Walk walk = {.table = table, .batch = batch, .order = host_alloc(batch->count * sizeof(int64))};
 
 	for (size_t i = 0; i < batch->count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		order[i] = (int64) (batch->keys[i].id % table->parameters.roots << BATCH_POSITION_BITS | i);
+		walk.order[i] =
+			(int64) (batch->keys[i].id % table->parameters.roots << BATCH_POSITION_BITS | i);
 	}
-	sort_ids(order, batch->count);
-
-	MemoryContext tree_memory =
+	sort_ids(walk.order, batch->count);
+	walk.tree_memory =
 		AllocSetContextCreate(CurrentMemoryContext, "bitmap shards", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(tree_memory);
+	walk.caller = MemoryContextSwitchTo(walk.tree_memory);
+	return walk;
+}
 
-	for (size_t done = 0; done < batch->count;)
-	{
-		int64 root = order[done] >> BATCH_POSITION_BITS;
-		RootKeys keys = {.batch = batch, .root = root, .order = order + done};
-
-		for (; done < batch->count && order[done] >> BATCH_POSITION_BITS == root; done++)
-			keys.tops |=
-				1U << top_of(&table->parameters, &batch->keys[position_of(&keys, keys.count++)]);
-		visit(table, &keys);
-		MemoryContextReset(tree_memory);
-	}
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(tree_memory);
-	host_free(order);
+static bool
+next_root(Walk *walk)
+{
+	walk->first = walk->end;
+	if (walk->first == walk->batch->count)
+		return false;
+	walk->root = walk->order[walk->first] >> BATCH_POSITION_BITS;
+	while (walk->end < walk->batch->count &&
+		   (uint64) walk->order[walk->end] >> BATCH_POSITION_BITS == walk->root)
+		walk->end++;
+	return true;
 }
 
 static void
-probe_root(SharedTable *table, const RootKeys *keys)
+end_walk(Walk *walk)
 {
-	StoredTree tree;
+	MemoryContextSwitchTo(walk->caller);
+	MemoryContextDelete(walk->tree_memory);
+	host_free(walk->order);
+	if (walk->lacked_at)
+		host_free(walk->lacked_at);
+}
 
-	stored_tree_read(&tree, table, keys->root, keys->tops);
-	for (size_t n = 0; n < keys->count; n++)
-	{
-		size_t position = position_of(keys, n);
+static uint32
+top_version(const ShardTree *tree, uint64 hash)
+{
+	return tree->versions[top_of(tree->parameters, hash)];
+}
 
-		CHECK_FOR_INTERRUPTS();
-		keys->batch->reported[position] =
-			shard_tree_contains(&tree.shards, &keys->batch->keys[position]);
-	}
+static bool
+shards_lack_key(const Walk *walk, const ShardTree *tree, size_t n)
+{
+	return walk->lacked_at && walk->lacked_at[n] == top_version(tree, hash_of(walk, n));
+}
+
+/* Reads the tree with the top shards that its keys need, and frees the one before. */
+static void
+read_tree(const Walk *walk, StoredTree *tree)
+{
+	uint32 tops = 0;
+
+	MemoryContextReset(walk->tree_memory);
+	stored_tree_read(tree, walk->table, walk->root);
+	for (size_t n = walk->first; n < walk->end; n++)
+		if (!shards_lack_key(walk, &tree->shards, n))
+			tops |= 1U << top_of(&walk->table->parameters, hash_of(walk, n));
+	stored_tree_read_tops(tree, tops);
 }
 
 void
 shared_probe(SharedTable *table, const KeyBatch *batch)
 {
+	Walk walk = begin_walk(table, batch);
+	StoredTree tree;
+
 	shared_table_use_snapshot(table, GetActiveSnapshot());
-	for_each_root(table, batch, probe_root);
+	while (next_root(&walk))
+	{
+		read_tree(&walk, &tree);
+		for (size_t n = walk.first; n < walk.end; n++)
+		{
+			CHECK_FOR_INTERRUPTS();
+			batch->reported[position_of(&walk, n)] =
+				shard_tree_contains(&tree.shards, hash_of(&walk, n));
+		}
+		stored_tree_unpin(&tree);
+	}
+	end_walk(&walk);
 }
 
 /*
- * Changes the tree in memory.  Fills "made" with the changes to store, and returns how many.
+ * Most of a batch's work is to find that the shards lack its keys.  One that must wait for another
+ * does that meanwhile, and later reads again only the few shards that have changed.
+ */
+static void
+look_ahead(Walk *waiting)
+{
+	Walk walk = *waiting;
+	StoredTree tree;
+
+	waiting->lacked_at = MemoryContextAllocExtended(walk.caller, walk.batch->count * sizeof(uint32),
+													MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+	while (next_root(&walk))
+	{
+		read_tree(&walk, &tree);
+
+		/* A version that side rows have made in memory is not the one that will be stored. */
+		for (size_t n = walk.first; n < walk.end && !tree.shards.has_changed_shard; n++)
+		{
+			CHECK_FOR_INTERRUPTS();
+			if (!shard_tree_contains(&tree.shards, hash_of(&walk, n)))
+				waiting->lacked_at[n] = top_version(&tree.shards, hash_of(&walk, n));
+		}
+		stored_tree_unpin(&tree);
+	}
+}
+
+/*
+ * Changes the tree in memory, and returns the changes to store.
  *
  * A key that a Bloom filter reports needs no write, unless the report may rest on bits that are
  * only in memory: another writer could put the keys that set them in other shards.
  */
-static size_t
-change_in_memory(ShardTree *tree, const RootKeys *keys, KeyChange *made)
+static HashList
+change_in_memory(const Walk *walk, ShardTree *tree)
 {
-	const KeyBatch *batch = keys->batch;
-	size_t count = 0;
+	const KeyBatch *batch = walk->batch;
+	HashList made = {host_alloc((walk->end - walk->first) * sizeof(uint64))};
 
-	for (size_t n = 0; n < keys->count; n++)
+	for (size_t n = walk->first; n < walk->end; n++)
 	{
-		const KeyChange *key = &batch->keys[position_of(keys, n)];
-		bool was_reported = shard_tree_change(tree, key);
-		bool is_needless = key->copies < 0 ? !was_reported && !batch->were_added
-										   : was_reported && !tree->parameters->kind->remove &&
-												 !tree->has_changed_shard;
+		uint64 hash = hash_of(walk, n);
+		bool was_reported = batch->removes
+								? shard_tree_remove(tree, hash)
+								: shard_tree_add(tree, hash, shards_lack_key(walk, tree, n));
+		bool is_needless = batch->removes ? !was_reported && !batch->were_added
+										  : was_reported && !tree->parameters->kind->remove &&
+												!tree->has_changed_shard;
 
 		CHECK_FOR_INTERRUPTS();
 		if (!is_needless)
-			made[count++] = *key;
+			made.hashes[made.count++] = hash;
 		if (batch->reported)
-			batch->reported[position_of(keys, n)] = was_reported;
+			batch->reported[position_of(walk, n)] = was_reported;
 	}
-	return count;
+	return made;
 }
 
+/* Batches that wait meet at their first roots, so only there is a wait put to use. */
 static void
-change_root(SharedTable *table, const RootKeys *keys)
+change_root(Walk *walk)
 {
-	KeyChange *made = host_alloc(keys->count * sizeof(KeyChange));
+	const KeyBatch *batch = walk->batch;
+	bool wait = batch->wait && (walk->first > 0 || walk->end == batch->count || batch->removes);
 
 	for (;;)
 	{
 		StoredTree tree;
 
-		stored_tree_read(&tree, table, keys->root, keys->tops);
+		read_tree(walk, &tree);
 
-		size_t count = change_in_memory(&tree.shards, keys, made);
-		WriteResult result = count > 0 ? stored_tree_write(&tree, keys->batch->wait) : WRITE_DONE;
+		HashList made = change_in_memory(walk, &tree.shards);
 
-		if (result == WRITE_REFUSED)
-			stored_tree_set_aside(&tree, made, count);
-		if (result != WRITE_STALE)
+		stored_tree_unpin(&tree);
+
+		WriteResult result = made.count > 0 ? stored_tree_write(&tree, wait) : WRITE_DONE;
+
+		if (result == WRITE_DONE)
 			return;
-		shared_table_use_snapshot(table, GetTransactionSnapshot());
+		if (result == WRITE_REFUSED && !batch->wait)
+		{
+			stored_tree_set_aside(&tree, made, batch->removes);
+			return;
+		}
+		if (result == WRITE_REFUSED)
+		{
+			look_ahead(walk);
+			wait = true;
+		}
+		shared_table_use_snapshot(walk->table, GetTransactionSnapshot());
 	}
 }
 
@@ -146,8 +232,12 @@ change_root(SharedTable *table, const RootKeys *keys)
 void
 shared_change(SharedTable *table, const KeyBatch *batch)
 {
+	Walk walk = begin_walk(table, batch);
+
 	CommandCounterIncrement();
 	shared_table_use_snapshot(table, GetTransactionSnapshot());
-	for_each_root(table, batch, change_root);
+	while (next_root(&walk))
+		change_root(&walk);
+	end_walk(&walk);
 	CommandCounterIncrement();
 }

@@ -12,9 +12,10 @@
 
 typedef struct KeyBatch
 {
-	const KeyChange *keys; /* all additions, or all removals */
+	const SharedKey *keys;
 	size_t count;
 	bool *reported; /* set to whether the filter had each key before; may be NULL */
+	bool removes;
 	bool wait;
 
 	/* The keys to remove were certainly added, even if the snapshot is too old to show it. */

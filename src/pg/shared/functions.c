@@ -18,12 +18,11 @@
 #include "pg/shared/stored_tree.h"
 #include "pg/shared/track.h"
 
-/* The number is that of the copies added. */
 typedef enum Action
 {
-	ACTION_DELETE = -1,
-	ACTION_PROBE = 0,
-	ACTION_INSERT = 1
+	ACTION_PROBE,
+	ACTION_INSERT,
+	ACTION_DELETE
 } Action;
 
 static SharedTarget
@@ -54,6 +53,7 @@ act(FunctionCallInfo fcinfo, const ShardKind *kind, Action action, KeyBatch batc
 		shared_probe(&table, &batch);
 	else
 	{
+		batch.removes = action == ACTION_DELETE;
 		batch.wait = PG_GETARG_BOOL(2);
 		shared_change(&table, &batch);
 	}
@@ -65,7 +65,7 @@ act(FunctionCallInfo fcinfo, const ShardKind *kind, Action action, KeyBatch batc
 static Datum
 act_on_key(FunctionCallInfo fcinfo, KeyKind key_kind, const ShardKind *kind, Action action)
 {
-	KeyChange key = key_change(arg_key(fcinfo, 1, key_kind), action);
+	SharedKey key = shared_key(arg_key(fcinfo, 1, key_kind));
 	bool answer = false;
 
 	act(fcinfo, kind, action, (KeyBatch){.keys = &key, .count = 1, .reported = &answer});
@@ -90,14 +90,14 @@ act_on_array(FunctionCallInfo fcinfo, const ShardKind *kind, Action action)
 	deconstruct_array(array, ARR_ELEMTYPE(array), length, by_value, alignment, &elements, &nulls,
 					  &count);
 
-	KeyChange *keys = host_alloc(count * sizeof(KeyChange));
+	SharedKey *keys = host_alloc(count * sizeof(SharedKey));
 	KeyBatch batch = {.keys = keys, .reported = palloc0(count)};
 
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
 		if (!nulls[i])
-			keys[batch.count++] = key_change(key_of_element(elements[i], type), action);
+			keys[batch.count++] = shared_key(key_of_element(elements[i], type));
 	}
 	act(fcinfo, kind, action, batch);
 	for (int i = 0, answered = 0; i < count; i++)
@@ -120,13 +120,12 @@ count_row(Totals *totals, const SharedTable *table, TupleTableSlot *row)
 {
 	int64 number = DatumGetInt64(row->tts_values[COLUMN_SHARD]);
 	Source filter = source_of_value(stored_filter(table, row));
-	size_t count;
-	const KeyChange *changes = stored_changes(row, &count);
+	size_t added = stored_list(row, COLUMN_KEYS).count;
+	size_t removed = stored_list(row, COLUMN_REMOVALS).count;
 
 	totals->shards += filter.bytes != NULL;
-	totals->bytes += (int64) (filter.size + count * sizeof(KeyChange));
-	for (size_t i = 0; i < count; i++)
-		totals->keys += changes[i].copies;
+	totals->bytes += (int64) (filter.size + (added + removed) * sizeof(uint64));
+	totals->keys += (int64) added - (int64) removed;
 	if (filter.bytes)
 	{
 		FilterInfo info = table->parameters.kind->info(&filter);

@@ -10,14 +10,12 @@
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "port/pg_bitutils.h"
+#include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/snapmgr.h"
 
 #include "pg/runtime/datum.h"
 #include "pg/shared/stored_tree.h"
-
-/* A list's room doubles from this to its largest. */
-#define ROOT_ROOM_MIN (ROOT_LIST_MAX / 16)
 
 #if PG_VERSION_NUM < 160000
 typedef bool TU_UpdateIndexes;
@@ -35,25 +33,24 @@ Blob
 stored_filter(const SharedTable *table, TupleTableSlot *row)
 {
 	Source bytes = column_bytes(row, COLUMN_FILTER);
-	Blob filter = {0};
+	Blob filter = {(uint8 *) bytes.bytes, bytes.size};
 
-	if (bytes.bytes)
-	{
-		filter = value_copy(bytes.bytes, bytes.size);
+	if (filter.bytes)
 		table->parameters.kind->require_frame(filter);
-	}
 	return filter;
 }
 
-const KeyChange *
-stored_changes(TupleTableSlot *row, size_t *count)
+HashList
+stored_list(TupleTableSlot *row, SharedColumn column)
 {
-	Source bytes = column_bytes(row, COLUMN_CHANGES);
+	Source bytes = column_bytes(row, column);
+	HashList list = {(Stored64 *) bytes.bytes, bytes.size / sizeof(uint64)};
 
-	if (bytes.size % sizeof(KeyChange) != 0)
-		fail_damaged("a list of changes ends within one");
-	*count = bytes.size / sizeof(KeyChange);
-	return (const KeyChange *) bytes.bytes;
+	if (bytes.size % sizeof(uint64) != 0)
+		fail_damaged("a list of keys ends within one");
+	while (list.count > 0 && list.hashes[list.count - 1] == 0)
+		list.count--;
+	return list;
 }
 
 static ItemPointer
@@ -71,50 +68,71 @@ is_side_row(TupleTableSlot *row)
 	return DatumGetInt64(row->tts_values[COLUMN_PART]) != 0;
 }
 
-static bool
-row_overflows(TupleTableSlot *row)
+/* A top shard is read in its page.  Lower ones are copied, since there may be any number. */
+static void
+read_shard_row(StoredTree *tree, Shard *shard)
 {
-	return !row->tts_isnull[COLUMN_OVERFLOWS] && DatumGetBool(row->tts_values[COLUMN_OVERFLOWS]);
+	const SharedParameters *parameters = &tree->table->parameters;
+	TupleTableSlot *row = tree->table->found;
+
+	shard->row = place_of(row);
+	shard->overflows =
+		!row->tts_isnull[COLUMN_OVERFLOWS] && DatumGetBool(row->tts_values[COLUMN_OVERFLOWS]);
+	shard->filter = stored_filter(tree->table, row);
+	shard->list = stored_list(row, COLUMN_KEYS);
+	if (shard->list.count >= SHARD_LIST_MAX)
+		fail_damaged("a shard's list is too long");
+	if (shard->number < top_number(parameters, parameters->roots, 0) && tree->pinned < FAN_OUT_MAX)
+	{
+		Buffer page = ((BufferHeapTupleTableSlot *) row)->buffer;
+
+		IncrBufferRefCount(page);
+		tree->pins[tree->pinned++] = page;
+	}
+	else
+		shard_make_copy(shard);
 }
 
-static void
-read_shard_row(SharedTable *table, Shard *shard)
+void
+stored_tree_unpin(StoredTree *tree)
 {
-	shard->row = place_of(table->found);
-	shard->filter = stored_filter(table, table->found);
-	shard->overflows = row_overflows(table->found);
+	while (tree->pinned > 0)
+		ReleaseBuffer(tree->pins[--tree->pinned]);
 }
 
 static void
 load_shard(void *context, Shard *shard)
 {
-	SharedTable *table = context;
+	StoredTree *tree = context;
 
-	shared_table_seek(table, (int64) shard->number, (int64) shard->number);
-	if (shared_table_next(table))
-		read_shard_row(table, shard);
+	shared_table_seek(tree->table, (int64) shard->number, (int64) shard->number);
+	if (shared_table_next(tree->table))
+		read_shard_row(tree, shard);
 }
 
 /* A root's top shards are neighbors in the index, so one descent finds any number of them. */
-static void
-load_top_shards(StoredTree *tree, uint32 wanted)
+void
+stored_tree_read_tops(StoredTree *tree, uint32 wanted)
 {
 	SharedTable *table = tree->table;
 	int64 first = (int64) top_number(&table->parameters, tree->shards.root, 0);
 	int64 number;
 
 	for (uint32 top = 0; top < FAN_OUT_MAX; top++)
-		if (wanted >> top & 1)
+		if (tree->shards.tops[top] || tree->shards.versions[top] == 0)
+			wanted &= ~(1U << top);
+		else if (wanted >> top & 1)
 			tree->shards.tops[top] = shard_new(first + top);
-	shared_table_seek(table, first + pg_rightmost_one_pos32(wanted),
-					  first + pg_leftmost_one_pos32(wanted));
+	if (wanted)
+		shared_table_seek(table, first + pg_rightmost_one_pos32(wanted),
+						  first + pg_leftmost_one_pos32(wanted));
 	while (wanted && shared_table_next_entry(table, &number))
 	{
 		uint32 top = (uint64) (number - first) % FAN_OUT_MAX;
 
 		if (wanted >> top & 1 && shared_table_fetch(table))
 		{
-			read_shard_row(table, tree->shards.tops[top]);
+			read_shard_row(tree, tree->shards.tops[top]);
 			wanted &= ~(1U << top);
 		}
 	}
@@ -123,51 +141,62 @@ load_top_shards(StoredTree *tree, uint32 wanted)
 static void
 read_root_row(StoredTree *tree, TupleTableSlot *row)
 {
-	size_t count;
-	const KeyChange *list = stored_changes(row, &count);
-	size_t listed = 0;
+	ShardTree *shards = &tree->shards;
+	HashList list = stored_list(row, COLUMN_KEYS);
+	Source versions = column_bytes(row, COLUMN_VERSIONS);
 
-	while (listed < count && list[listed].copies == 1)
-		listed++;
-	if (listed > ROOT_LIST_MAX || (listed < count && list[listed].copies != 0))
-		fail_damaged("a root has an impossible list");
-	if (listed > 0)
-		memcpy(tree->shards.list, list, listed * sizeof(KeyChange));
-	tree->shards.listed = listed;
-	tree->shards.overflows = row_overflows(row);
+	if (list.count > ROOT_LIST_MAX)
+		fail_damaged("a root's list is too long");
+	if (versions.bytes && versions.size != shards->parameters->fan_out * sizeof(uint32))
+		fail_damaged("a root has the wrong number of versions");
+	if (list.count > 0)
+		memcpy(shards->list, list.hashes, list.count * sizeof(uint64));
+	if (versions.bytes)
+		memcpy(shards->versions, versions.bytes, versions.size);
+	shards->listed = list.count;
 	tree->root_row = place_of(row);
 }
 
-void
-stored_tree_read(StoredTree *tree, SharedTable *table, uint64 root, uint32 tops)
+static void
+append_list(StringInfo all, HashList list)
 {
-	StringInfoData aside = {0};
+	if (list.count == 0)
+		return;
+	if (!all->data)
+		initStringInfo(all);
+	appendBinaryStringInfo(all, (const char *) list.hashes, (int) (list.count * sizeof(uint64)));
+}
+
+static HashList
+list_in(const StringInfoData *all)
+{
+	return (HashList){(Stored64 *) all->data, all->len / sizeof(uint64)};
+}
+
+void
+stored_tree_read(StoredTree *tree, SharedTable *table, uint64 root)
+{
+	StringInfoData added = {0};
+	StringInfoData removed = {0};
 
 	*tree = (StoredTree){.shards = {.parameters = &table->parameters,
 									.root = root,
 									.load = load_shard,
-									.context = table},
+									.context = tree},
 						 .table = table};
 	shared_table_seek(table, (int64) root, (int64) root);
 	while (!tree->root_row && shared_table_next(table))
 	{
 		if (is_side_row(table->found))
 		{
-			size_t count;
-			const KeyChange *changes = stored_changes(table->found, &count);
-
-			if (!aside.data)
-				initStringInfo(&aside);
-			appendBinaryStringInfo(&aside, (const char *) changes,
-								   (int) (count * sizeof(KeyChange)));
+			append_list(&added, stored_list(table->found, COLUMN_KEYS));
+			append_list(&removed, stored_list(table->found, COLUMN_REMOVALS));
 			tree->side_rows = lappend(tree->side_rows, place_of(table->found));
 		}
 		else
 			read_root_row(tree, table->found);
 	}
-	if (tree->shards.overflows)
-		load_top_shards(tree, tops);
-	shard_tree_replay(&tree->shards, (const KeyChange *) aside.data, aside.len / sizeof(KeyChange));
+	shard_tree_replay(&tree->shards, list_in(&added), list_in(&removed));
 }
 
 static void
@@ -188,34 +217,44 @@ begin_row(SharedTable *table, uint64 shard, int64 part)
 	return ExecStoreVirtualTuple(row);
 }
 
+static Datum
+bytes_datum(const void *bytes, size_t size)
+{
+	return value_datum(value_copy(bytes, size));
+}
+
 static void
 form_shard_row(SharedTable *table, const Shard *shard)
 {
 	TupleTableSlot *row = begin_row(table, shard->number, 0);
 
 	set_column(row, COLUMN_OVERFLOWS, BoolGetDatum(shard->overflows));
-	set_column(row, COLUMN_FILTER, value_datum(shard->filter));
+	if (shard->filter.bytes)
+		set_column(row, COLUMN_FILTER, value_datum(shard->filter));
+	else
+		set_column(row, COLUMN_KEYS,
+				   bytes_datum(shard->list.hashes, shard->list.count * sizeof(uint64)));
 }
 
 /*
- * The list is padded, so that a new entry changes only its own bytes.  Of a new version on the same
- * page, PostgreSQL logs just the stretch that differs.
+ * A list that has been full is padded, so that a new entry changes only its own bytes.  Of a new
+ * version on the same page, PostgreSQL logs just the stretch that differs.
  */
 static void
-form_root_row(SharedTable *table, const ShardTree *tree)
+form_root_row(SharedTable *table, ShardTree *tree)
 {
+	static const uint32 no_versions[FAN_OUT_MAX];
 	TupleTableSlot *row = begin_row(table, tree->root, 0);
-	size_t room = tree->overflows ? ROOT_LIST_MAX : ROOT_ROOM_MIN;
+	size_t room = tree->listed;
 
-	while (room < tree->listed)
-		room *= 2;
-
-	Blob list = value_alloc(room * sizeof(KeyChange));
-
-	memset(list.bytes, 0, list.size);
-	memcpy(list.bytes, tree->list, tree->listed * sizeof(KeyChange));
-	set_column(row, COLUMN_OVERFLOWS, BoolGetDatum(tree->overflows));
-	set_column(row, COLUMN_CHANGES, value_datum(list));
+	if (memcmp(tree->versions, no_versions, sizeof(no_versions)) != 0)
+	{
+		room = ROOT_LIST_MAX;
+		memset(tree->list + tree->listed, 0, (room - tree->listed) * sizeof(uint64));
+		set_column(row, COLUMN_VERSIONS,
+				   bytes_datum(tree->versions, table->parameters.fan_out * sizeof(uint32)));
+	}
+	set_column(row, COLUMN_KEYS, bytes_datum(tree->list, room * sizeof(uint64)));
 }
 
 /* The key is known to be free.  A check could wait, and would visit the row's dead versions. */
@@ -243,15 +282,29 @@ insert_row(SharedTable *table)
 	index_row(table, false);
 }
 
-/* The root is locked, so only a change by hand can be in the way, and that is an error. */
-static void
+/* Waits for whoever holds the row.  False if that one has changed it. */
+static bool
 update_row(SharedTable *table, ItemPointer place)
 {
+	TM_FailureData failure;
+	LockTupleMode lock;
 	TU_UpdateIndexes needs_index;
 
-	simple_table_tuple_update(table->rel, place, table->written, table->snapshot, &needs_index);
+	if (table_tuple_update(table->rel, place, table->written, GetCurrentCommandId(true),
+						   table->snapshot, InvalidSnapshot, true, &failure, &lock,
+						   &needs_index) != TM_Ok)
+		return false;
 	if (needs_index)
 		index_row(table, true);
+	return true;
+}
+
+/* The root is locked, so only a change by hand can be in the way. */
+static void
+update_locked_row(SharedTable *table, ItemPointer place)
+{
+	if (!update_row(table, place))
+		elog(ERROR, "tuple concurrently updated");
 }
 
 static bool
@@ -338,6 +391,10 @@ update_root(StoredTree *tree, bool wait)
 	SharedTable *table = tree->table;
 	ItemPointerData place = *tree->root_row;
 	TM_FailureData failure;
+
+	if (wait && update_row(table, &place))
+		return WRITE_DONE;
+
 	TM_Result result = table_tuple_lock(
 		table->rel, &place, table->snapshot, table->found, GetCurrentCommandId(true),
 		LockTupleNoKeyExclusive, wait ? LockWaitBlock : LockWaitSkip,
@@ -349,7 +406,7 @@ update_root(StoredTree *tree, bool wait)
 		return root_has_moved(table, wait);
 	if (result != TM_Ok)
 		elog(ERROR, "unexpected result %d of locking a root", (int) result);
-	update_row(table, &place);
+	update_locked_row(table, &place);
 	return WRITE_DONE;
 }
 
@@ -377,7 +434,7 @@ write_shards(SharedTable *table, const Shard *shard)
 
 		form_shard_row(table, shard);
 		if (place)
-			update_row(table, place);
+			update_locked_row(table, place);
 		else
 			insert_row(table);
 	}
@@ -406,13 +463,14 @@ stored_tree_write(StoredTree *tree, bool wait)
 
 /* A random part needs no agreement with other writers, nor with the server that made a dump. */
 void
-stored_tree_set_aside(StoredTree *tree, const KeyChange *changes, size_t count)
+stored_tree_set_aside(StoredTree *tree, HashList changes, bool are_removals)
 {
 	uint64 random;
 
 	if (!pg_strong_random(&random, sizeof(random)))
 		elog(ERROR, "could not generate a random number");
-	set_column(begin_row(tree->table, tree->shards.root, (int64) (random >> 2) + 1), COLUMN_CHANGES,
-			   value_datum(value_copy((const uint8 *) changes, count * sizeof(KeyChange))));
+	set_column(begin_row(tree->table, tree->shards.root, (int64) (random >> 2) + 1),
+			   are_removals ? COLUMN_REMOVALS : COLUMN_KEYS,
+			   bytes_datum(changes.hashes, changes.count * sizeof(uint64)));
 	insert_row(tree->table);
 }

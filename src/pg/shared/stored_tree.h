@@ -11,8 +11,10 @@ typedef struct StoredTree
 {
 	ShardTree shards; /* with the changes of the side rows made */
 	SharedTable *table;
-	ItemPointer root_row; /* NULL if there is none yet */
-	List *side_rows;      /* of ItemPointer */
+	ItemPointer root_row;     /* NULL if there is none yet */
+	List *side_rows;          /* of ItemPointer */
+	Buffer pins[FAN_OUT_MAX]; /* the pages in which top shards are read */
+	int pinned;
 } StoredTree;
 
 typedef enum WriteResult
@@ -22,20 +24,23 @@ typedef enum WriteResult
 	WRITE_REFUSED /* it would have to wait, or the isolation level allows no new snapshot */
 } WriteResult;
 
-/*
- * Reads the root, its side rows, and the top shards in a mask, which is not empty.  Other shards
- * are read when a key's path leads to them.
- */
-extern void stored_tree_read(StoredTree *tree, SharedTable *table, uint64 root, uint32 tops);
+/* Reads the root and its side rows.  A shard is read when a key's path leads to it. */
+extern void stored_tree_read(StoredTree *tree, SharedTable *table, uint64 root);
+
+/* Reads the top shards in a mask, which is quicker than one by one. */
+extern void stored_tree_read_tops(StoredTree *tree, uint32 wanted);
+
+/* Ends all reading.  The tree can still be written. */
+extern void stored_tree_unpin(StoredTree *tree);
 
 /* Writes all of the tree's changes or none.  With "wait", it is never refused. */
 extern WriteResult stored_tree_write(StoredTree *tree, bool wait);
 
-/* Stores changes in a side row, which needs no lock. */
-extern void stored_tree_set_aside(StoredTree *tree, const KeyChange *changes, size_t count);
+/* Stores additions or removals in a side row, which needs no lock. */
+extern void stored_tree_set_aside(StoredTree *tree, HashList changes, bool are_removals);
 
-/* The filter or the list of changes in a row, without bytes if it is NULL. */
+/* These lie in the row, and are empty for NULL.  A list comes without its padding. */
 extern Blob stored_filter(const SharedTable *table, TupleTableSlot *row);
-extern const KeyChange *stored_changes(TupleTableSlot *row, size_t *count);
+extern HashList stored_list(TupleTableSlot *row, SharedColumn column);
 
 #endif

@@ -17,6 +17,7 @@
 #include "common/shortest_dec.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
+#include "storage/bufmgr.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
@@ -29,8 +30,8 @@
 
 #include "pg/shared/table.h"
 
-/* Two shards or roots to a page, with room for new versions, so that updates are HOT. */
-#define FILLFACTOR 70
+/* A full root or shard gets a page to itself, so that its new versions fit and updates are HOT. */
+#define FILLFACTOR 25
 
 #define WRITER_RIGHTS (ACL_SELECT | ACL_INSERT | ACL_UPDATE)
 
@@ -38,9 +39,10 @@ static const struct
 {
 	const char *name;
 	Oid type; /* the filter's depends on its kind */
-} columns[SHARED_COLUMNS] = {{"shard", INT8OID},     {"part", INT8OID},     {"capacity", INT8OID},
-							 {"fpp", FLOAT8OID},     {"roots", INT8OID},    {"fan_out", INT8OID},
-							 {"overflows", BOOLOID}, {"changes", BYTEAOID}, {"filter", InvalidOid}};
+} columns[SHARED_COLUMNS] = {{"shard", INT8OID},     {"part", INT8OID},      {"capacity", INT8OID},
+							 {"fpp", FLOAT8OID},     {"roots", INT8OID},     {"fan_out", INT8OID},
+							 {"overflows", BOOLOID}, {"versions", BYTEAOID}, {"keys", BYTEAOID},
+							 {"removals", BYTEAOID}, {"filter", InvalidOid}};
 
 void
 run_statement(const char *sql)
@@ -80,9 +82,10 @@ shared_table_create(text *name, Oid schema, const SharedParameters *parameters)
 	for (int i = 0; i < SHARED_COLUMNS; i++)
 		appendStringInfo(&sql, "%s %s, ", columns[i].name,
 						 format_type_be_qualified(column_type(i, parameters->kind, schema)));
-	appendStringInfo(&sql,
-					 "PRIMARY KEY (shard, part)) WITH (fillfactor = %d, toast_tuple_target = %d)",
-					 FILLFACTOR, (int) MaxHeapTupleSize);
+	appendStringInfo(
+		&sql,
+		"PRIMARY KEY (shard, part)) USING heap WITH (fillfactor = %d, toast_tuple_target = %d)",
+		FILLFACTOR, (int) MaxHeapTupleSize);
 	run_statement(sql.data);
 	run_statement(psprintf("INSERT INTO %s VALUES (%d, 0, %lld, '%s', %d, %d)", table,
 						   PARAMETERS_SHARD, (long long) parameters->capacity,
@@ -170,6 +173,8 @@ open_checked(SharedTarget *target, SharedAccess access)
 	target->kind = require_kind(rel, *target);
 	if (access != ACCESS_WRITE_GRANTED)
 		require_rights(rel, for_writing);
+	if (rel->rd_rel->relam != HEAP_TABLE_AM_OID)
+		refuse(rel, "an access method other than heap");
 	if (for_writing && rel->trigdesc)
 		refuse(rel, "triggers or foreign keys");
 	return rel;
@@ -221,7 +226,29 @@ open_indexes(SharedTable *table, bool for_writing)
 			errhint("Add PRIMARY KEY (shard, part)."));
 }
 
-/* The row never changes, so it is also good for a transaction whose snapshot is older. */
+/*
+ * The row never changes, so it is also good for a transaction whose snapshot is older.  It is
+ * usually the table's first, which saves a search of the index.
+ */
+static bool
+find_parameters(SharedTable *table)
+{
+	ItemPointerData first;
+	bool is_null;
+
+	ItemPointerSet(&first, 0, FirstOffsetNumber);
+	if (RelationGetNumberOfBlocks(table->rel) > 0 &&
+		table_tuple_fetch_row_version(table->rel, &first, SnapshotSelf, table->found) &&
+		DatumGetInt64(slot_getattr(table->found, COLUMN_SHARD + 1, &is_null)) == PARAMETERS_SHARD)
+	{
+		slot_getallattrs(table->found);
+		return true;
+	}
+	shared_table_use_snapshot(table, SnapshotSelf);
+	shared_table_seek(table, PARAMETERS_SHARD, PARAMETERS_SHARD);
+	return shared_table_next(table);
+}
+
 static void
 read_parameters(SharedTable *table, const ShardKind *kind)
 {
@@ -231,9 +258,7 @@ read_parameters(SharedTable *table, const ShardKind *kind)
 	SharedParameters *parameters = &table->parameters;
 	Fault unused;
 
-	shared_table_use_snapshot(table, SnapshotSelf);
-	shared_table_seek(table, PARAMETERS_SHARD, PARAMETERS_SHARD);
-	if (!shared_table_next(table))
+	if (!find_parameters(table))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("shared filter \"%s\" has lost the row of its parameters", name),
 				errhint("Create it again. To empty a filter, lock it and delete the rows where "

@@ -72,8 +72,9 @@ create_statement_triggers(const Tracking *tracking, Oid source)
 				   removes ? "BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE"
 						   : "BEFORE INSERT OR UPDATE",
 				   NULL);
-	create_trigger(tracking, source, "end",
-				   removes ? "AFTER INSERT OR UPDATE OR DELETE" : "AFTER INSERT OR UPDATE", NULL);
+	create_trigger(
+		tracking, source, "end",
+		removes ? "AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE" : "AFTER INSERT OR UPDATE", NULL);
 }
 
 static void
@@ -111,7 +112,7 @@ cover_partitions(SharedTarget filter, const char *stem, Oid top, bool fill)
 		if (!tracking)
 			refuse_source(source, "it lacks the triggers of its parent");
 		if (fill && source->rd_rel->relkind == RELKIND_RELATION)
-			tracking_pass_rows(tracking, source, 1);
+			tracking_pass_rows(tracking, source, false);
 		table_close(source, NoLock);
 		create_statement_triggers(tracking, lfirst_oid(cell));
 	}

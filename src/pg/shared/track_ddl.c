@@ -213,7 +213,8 @@ SQL_FUNCTION(bitmap_track_ddl)
 	Node *statement = ((EventTriggerData *) fcinfo->context)->parsetree;
 	Oid schema = get_func_namespace(fcinfo->flinfo->fn_oid);
 
-	if (IsA(statement, CreateStmt) || IsA(statement, CreateForeignTableStmt))
+	if ((IsA(statement, CreateStmt) || IsA(statement, CreateForeignTableStmt)) &&
+		((CreateStmt *) statement)->inhRelations)
 		follow_creation((CreateStmt *) statement,
 						RangeVarGetCreationNamespace(((CreateStmt *) statement)->relation), schema);
 	else if (IsA(statement, CreateSchemaStmt))

@@ -29,8 +29,7 @@ enum
 {
 	SORT_ROOT,
 	SORT_ID,
-	SORT_PATTERN,
-	SORT_PLACE,
+	SORT_HASH,
 	SORT_COLUMNS
 };
 
@@ -123,14 +122,13 @@ make_sort_slot(void)
 }
 
 static void
-sort_key(Tuplesortstate *sort, TupleTableSlot *slot, KeyChange key, uint64 roots)
+sort_key(Tuplesortstate *sort, TupleTableSlot *slot, SharedKey key, uint64 roots)
 {
 	ExecClearTuple(slot);
 	memset(slot->tts_isnull, false, SORT_COLUMNS);
 	slot->tts_values[SORT_ROOT] = UInt64GetDatum(key.id % roots);
 	slot->tts_values[SORT_ID] = UInt64GetDatum(key.id);
-	slot->tts_values[SORT_PATTERN] = UInt64GetDatum(key.pattern);
-	slot->tts_values[SORT_PLACE] = UInt64GetDatum(key.place);
+	slot->tts_values[SORT_HASH] = UInt64GetDatum(key.hash);
 	tuplesort_puttupleslot(sort, ExecStoreVirtualTuple(slot));
 }
 
@@ -140,7 +138,7 @@ sort_key(Tuplesortstate *sort, TupleTableSlot *slot, KeyChange key, uint64 roots
  */
 static void
 sort_rows(Tuplesortstate *sort, TupleTableSlot *slot, Relation source, AttrNumber column,
-		  uint64 roots, int32 copies)
+		  uint64 roots, bool removes)
 {
 	Oid type = element_key_type(TupleDescAttr(RelationGetDescr(source), column - 1)->atttypid);
 	Snapshot latest = RegisterSnapshot(GetLatestSnapshot());
@@ -156,7 +154,7 @@ sort_rows(Tuplesortstate *sort, TupleTableSlot *slot, Relation source, AttrNumbe
 		bool is_null;
 
 		CHECK_FOR_INTERRUPTS();
-		if (copies < 0 && IsolationUsesXactSnapshot() &&
+		if (removes && IsolationUsesXactSnapshot() &&
 			!table_tuple_fetch_row_version(source, &place, own, row))
 			continue;
 
@@ -166,7 +164,7 @@ sort_rows(Tuplesortstate *sort, TupleTableSlot *slot, Relation source, AttrNumbe
 			continue;
 
 		MemoryContext caller = MemoryContextSwitchTo(key_memory);
-		KeyChange key = key_change(key_of_element(value, type), copies);
+		SharedKey key = shared_key(key_of_element(value, type));
 
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(key_memory);
@@ -181,10 +179,10 @@ sort_rows(Tuplesortstate *sort, TupleTableSlot *slot, Relation source, AttrNumbe
 
 /* Additions wait for their roots, so that an older snapshot finds each of those changed. */
 static void
-pass_sorted_keys(SharedTable *table, Tuplesortstate *sort, TupleTableSlot *slot, int32 copies)
+pass_sorted_keys(SharedTable *table, Tuplesortstate *sort, TupleTableSlot *slot, bool removes)
 {
-	KeyChange *keys = palloc(SORTED_BATCH * sizeof(KeyChange));
-	KeyBatch batch = {.keys = keys, .wait = copies > 0, .were_added = true};
+	SharedKey *keys = palloc(SORTED_BATCH * sizeof(SharedKey));
+	KeyBatch batch = {.keys = keys, .removes = removes, .wait = !removes, .were_added = true};
 
 	do
 	{
@@ -192,11 +190,8 @@ pass_sorted_keys(SharedTable *table, Tuplesortstate *sort, TupleTableSlot *slot,
 		while (batch.count < SORTED_BATCH && tuplesort_gettupleslot(sort, true, false, slot, NULL))
 		{
 			slot_getallattrs(slot);
-			keys[batch.count++] =
-				(KeyChange){.id = DatumGetUInt64(slot->tts_values[SORT_ID]),
-							.pattern = DatumGetUInt64(slot->tts_values[SORT_PATTERN]),
-							.place = DatumGetUInt64(slot->tts_values[SORT_PLACE]),
-							.copies = copies};
+			keys[batch.count++] = (SharedKey){.id = DatumGetUInt64(slot->tts_values[SORT_ID]),
+											  .hash = DatumGetUInt64(slot->tts_values[SORT_HASH])};
 		}
 		shared_change(table, &batch);
 	} while (batch.count == SORTED_BATCH);
@@ -205,7 +200,7 @@ pass_sorted_keys(SharedTable *table, Tuplesortstate *sort, TupleTableSlot *slot,
 
 /* In the order of their roots, the keys of any number of rows write each shard about once. */
 void
-tracking_pass_rows(const Tracking *tracking, Relation source, int32 copies)
+tracking_pass_rows(const Tracking *tracking, Relation source, bool removes)
 {
 	AttrNumber sort_column = SORT_ROOT + 1;
 	Oid less = Int8LessOperator;
@@ -219,9 +214,9 @@ tracking_pass_rows(const Tracking *tracking, Relation source, int32 copies)
 
 	shared_table_open(&table, tracking->filter, ACCESS_WRITE);
 	CommandCounterIncrement();
-	sort_rows(sort, slot, source, tracking->column, table.parameters.roots, copies);
+	sort_rows(sort, slot, source, tracking->column, table.parameters.roots, removes);
 	tuplesort_performsort(sort);
-	pass_sorted_keys(&table, sort, slot, copies);
+	pass_sorted_keys(&table, sort, slot, removes);
 	shared_table_close(&table);
 	ExecDropSingleTupleTableSlot(slot);
 	tuplesort_end(sort);

@@ -36,6 +36,6 @@ extern List *trackings_of(Relation rel, Oid schema, bool one_for_each);
 extern const Tracking *tracking_named(List *trackings, const char *stem);
 
 /* Adds or removes the keys of a table's own rows.  The caller's lock keeps writers out. */
-extern void tracking_pass_rows(const Tracking *tracking, Relation source, int32 copies);
+extern void tracking_pass_rows(const Tracking *tracking, Relation source, bool removes);
 
 #endif

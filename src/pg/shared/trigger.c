@@ -7,16 +7,21 @@
  * and meanwhile its keys are held here.  With no statement open, a key is written at once.
  *
  * A statement within another one can delete a row whose own trigger has yet to fire.  Removals are
- * therefore held until the outermost statement ends, so that none comes before its addition.
+ * therefore held until the outermost statement ends, so that none comes before its addition.  Where
+ * an outer statement may have fired no trigger of ours, they are held until the commit.
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "access/relation.h"
 #include "access/xact.h"
+#include "catalog/partition.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
 #include "utils/fmgroids.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
+#include "utils/snapmgr.h"
 
 #include "pg/runtime/key.h"
 #include "pg/shared/batch.h"
@@ -26,7 +31,7 @@
 #define HELD_KEYS_MAX (1 << (BATCH_POSITION_BITS - 2))
 
 /* A held key, and its place in the sort and that sort's scratch space. */
-#define HELD_KEY_BYTES (sizeof(KeyChange) + 2 * sizeof(int64))
+#define HELD_KEY_BYTES (sizeof(SharedKey) + 2 * sizeof(int64))
 
 /* What a row's trigger works out once for each statement. */
 typedef struct TrackedColumn
@@ -35,30 +40,42 @@ typedef struct TrackedColumn
 	AttrNumber column;
 	Oid key_type;
 	bool is_restoring;
+	List *ancestors;           /* of a partition */
+	bool has_untracked_parent; /* at any height; unset for INSERT */
 } TrackedColumn;
 
 typedef struct OpenStatement
 {
 	Oid source;
 	SubTransactionId owner;
+
+	/* Of a TRUNCATE: the tracking whose keys it has removed. */
+	Oid filter;
+	AttrNumber column;
 } OpenStatement;
 
 /* The additions or the removals that one subtransaction has for one filter. */
 typedef struct HeldKeys
 {
 	SharedTarget filter;
-	int32 copies;
+	bool removes;
 	SubTransactionId owner;
-	KeyChange *keys;
+	SharedKey *keys;
 	size_t count;
 	size_t room;
+
+	/* Of late removals: where they came from. */
+	Oid source;
+	Oid trigger;
 } HeldKeys;
 
 /* These are in TopTransactionContext. */
 static List *open_statements;
+static List *open_truncations;
 static List *held_keys;
+static List *late_removals; /* of HeldKeys, oldest first */
 
-/* A held removal came from a statement within another. */
+/* A held removal may have overtaken its addition. */
 static bool has_nested_removal;
 
 static void
@@ -69,14 +86,62 @@ forget_keys(HeldKeys *held)
 }
 
 static void
+write_batch(const HeldKeys *held)
+{
+	SharedTable table;
+
+	shared_table_open(&table, held->filter, ACCESS_WRITE_GRANTED);
+	shared_change(&table, &(KeyBatch){.keys = held->keys,
+									  .count = held->count,
+									  .removes = held->removes,
+									  .were_added = true});
+	shared_table_close(&table);
+}
+
+/* Once a tracking has ended, its filter may have been dropped or filled afresh. */
+static bool
+is_still_tracked(const HeldKeys *late)
+{
+	Relation source = try_relation_open(late->source, AccessShareLock);
+	bool is_found = false;
+
+	if (!source)
+		return false;
+	for (int i = 0; source->trigdesc && i < source->trigdesc->numtriggers; i++)
+		is_found |= source->trigdesc->triggers[i].tgoid == late->trigger;
+	relation_close(source, NoLock);
+	return is_found;
+}
+
+static void
+write_late_removals(void)
+{
+	ListCell *cell;
+
+	foreach (cell, late_removals)
+	{
+		PushActiveSnapshot(GetTransactionSnapshot());
+		if (is_still_tracked(lfirst(cell)))
+			write_batch(lfirst(cell));
+		PopActiveSnapshot();
+	}
+}
+
+static void
 end_transaction(XactEvent event, void *unused)
 {
-	if ((event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE) && held_keys)
+	bool will_commit = event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE;
+
+	if (will_commit && held_keys)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("keys of a tracked table have not reached their shared filter"),
 				errhint("Enable the table's trigger whose name ends in \"_end\"."));
+	if (will_commit)
+		write_late_removals();
 	open_statements = NIL;
+	open_truncations = NIL;
 	held_keys = NIL;
+	late_removals = NIL;
 	has_nested_removal = false;
 }
 
@@ -90,6 +155,15 @@ end_subtransaction(SubXactEvent event, SubTransactionId own, SubTransactionId pa
 	foreach (cell, open_statements)
 		if (((OpenStatement *) lfirst(cell))->owner == own)
 			open_statements = foreach_delete_current(open_statements, cell);
+	foreach (cell, open_truncations)
+		if (((OpenStatement *) lfirst(cell))->owner == own)
+			open_truncations = foreach_delete_current(open_truncations, cell);
+	while (event == SUBXACT_EVENT_ABORT_SUB && late_removals &&
+		   ((HeldKeys *) llast(late_removals))->owner >= own)
+	{
+		forget_keys(llast(late_removals));
+		late_removals = list_delete_last(late_removals);
+	}
 	foreach (cell, held_keys)
 	{
 		HeldKeys *held = lfirst(cell);
@@ -121,21 +195,17 @@ register_callbacks(void)
 
 /* Leaves an outer subtransaction's keys, which a rollback of this one would take with it. */
 static void
-write_held_keys(int32 copies)
+write_held_keys(bool removes)
 {
 	ListCell *cell;
 
 	foreach (cell, held_keys)
 	{
 		HeldKeys *held = lfirst(cell);
-		SharedTable table;
 
-		if (held->copies != copies || held->owner != GetCurrentSubTransactionId())
+		if (held->removes != removes || held->owner != GetCurrentSubTransactionId())
 			continue;
-		shared_table_open(&table, held->filter, ACCESS_WRITE_GRANTED);
-		shared_change(&table,
-					  &(KeyBatch){.keys = held->keys, .count = held->count, .were_added = true});
-		shared_table_close(&table);
+		write_batch(held);
 		held_keys = foreach_delete_current(held_keys, cell);
 		forget_keys(held);
 	}
@@ -144,60 +214,108 @@ write_held_keys(int32 copies)
 static void
 write_keys(bool with_removals)
 {
-	write_held_keys(1);
+	write_held_keys(false);
 	if (with_removals)
-		write_held_keys(-1);
+		write_held_keys(true);
 	if (!held_keys)
 		has_nested_removal = false;
 }
 
+/* The current subtransaction's entry that is like "wanted".  Its entries end the list. */
 static HeldKeys *
-held_keys_for(const TrackedColumn *tracked, int32 copies)
+find_or_add_entry(List **list, HeldKeys wanted)
 {
-	SubTransactionId owner = GetCurrentSubTransactionId();
-	ListCell *cell;
-
-	foreach (cell, held_keys)
+	wanted.owner = GetCurrentSubTransactionId();
+	for (int i = list_length(*list) - 1; i >= 0; i--)
 	{
-		HeldKeys *held = lfirst(cell);
+		HeldKeys *held = list_nth(*list, i);
 
-		if (held->filter.relid == tracked->filter.relid && held->copies == copies &&
-			held->owner == owner)
+		if (held->owner != wanted.owner)
+			break;
+		if (held->filter.relid == wanted.filter.relid && held->removes == wanted.removes &&
+			held->trigger == wanted.trigger)
 			return held;
 	}
 
 	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
 	HeldKeys *held = palloc(sizeof(HeldKeys));
 
-	*held = (HeldKeys){tracked->filter, copies, owner, .room = 1};
-	held->keys = palloc(sizeof(KeyChange));
-	held_keys = lappend(held_keys, held);
+	*held = wanted;
+	held->room = 1;
+	held->keys = palloc(sizeof(SharedKey));
+	*list = lappend(*list, held);
 	MemoryContextSwitchTo(caller);
 	return held;
 }
 
-static void
-hold_key(const TrackedColumn *tracked, TupleTableSlot *row, int32 copies)
+/* Returns how many keys the entry has now. */
+static size_t
+hold_key(List **list, HeldKeys entry, const TrackedColumn *tracked, TupleTableSlot *row)
 {
 	bool is_null;
 	Datum value = slot_getattr(row, tracked->column, &is_null);
 
-	if (is_null || (copies < 0 && !tracked->filter.kind->remove))
-		return;
+	if (is_null)
+		return 0;
 
-	KeyChange key = key_change(key_of_element(value, tracked->key_type), copies);
-	HeldKeys *held = held_keys_for(tracked, copies);
+	SharedKey key = shared_key(key_of_element(value, tracked->key_type));
+	HeldKeys *held = find_or_add_entry(list, entry);
 
 	if (held->count == held->room)
 	{
-		held->keys = repalloc_huge(held->keys, 2 * held->room * sizeof(KeyChange));
+		held->keys = repalloc_huge(held->keys, 2 * held->room * sizeof(SharedKey));
 		held->room *= 2;
 	}
 	held->keys[held->count++] = key;
-	if (copies < 0 && !has_nested_removal)
-		has_nested_removal = DatumGetInt32(OidFunctionCall0(F_PG_TRIGGER_DEPTH)) > 1;
-	if (held->count >= Min(maintenance_work_mem * (size_t) 1024 / HELD_KEY_BYTES, HELD_KEYS_MAX))
+	return held->count;
+}
+
+static void
+hold_within_memory(const TrackedColumn *tracked, TupleTableSlot *row, bool removes)
+{
+	size_t count = hold_key(&held_keys, (HeldKeys){tracked->filter, removes}, tracked, row);
+
+	if (count >= Min(maintenance_work_mem * (size_t) 1024 / HELD_KEY_BYTES, HELD_KEYS_MAX))
 		write_keys(!has_nested_removal);
+}
+
+static bool
+is_being_truncated(const TrackedColumn *tracked, Oid source)
+{
+	ListCell *cell;
+
+	foreach (cell, open_truncations)
+	{
+		const OpenStatement *truncation = lfirst(cell);
+
+		if (truncation->source == source && truncation->filter == tracked->filter.relid &&
+			truncation->column == tracked->column)
+			return true;
+	}
+	return false;
+}
+
+/* Only a row that this transaction wrote can have an addition that is still to come. */
+static void
+hold_removal(const TrackedColumn *tracked, const TriggerData *event)
+{
+	Oid source = RelationGetRelid(event->tg_relation);
+	bool is_own_row =
+		TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetRawXmin(event->tg_trigtuple->t_data));
+
+	if (is_being_truncated(tracked, source))
+		return;
+	if (is_own_row &&
+		(tracked->has_untracked_parent || DatumGetInt32(OidFunctionCall0(F_PG_TRIGGER_DEPTH)) > 1))
+	{
+		HeldKeys late = {tracked->filter, true, .source = source,
+						 .trigger = event->tg_trigger->tgoid};
+
+		hold_key(&late_removals, late, tracked, event->tg_trigslot);
+		return;
+	}
+	has_nested_removal |= is_own_row && list_length(open_statements) > 1;
+	hold_within_memory(tracked, event->tg_trigslot, true);
 }
 
 /*
@@ -228,9 +346,35 @@ tracked_column(FunctionCallInfo fcinfo, const TriggerData *event)
 			.is_restoring = is_being_restored(event->tg_relation, &tracking)};
 		if (!tracked->is_restoring)
 			tracked->filter.kind = shared_table_check(tracking.filter, ACCESS_WRITE);
+		if (event->tg_relation->rd_rel->relispartition)
+		{
+			MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+
+			tracked->ancestors = get_partition_ancestors(RelationGetRelid(event->tg_relation));
+			MemoryContextSwitchTo(caller);
+		}
+		if (tracked->ancestors && !TRIGGER_FIRED_BY_INSERT(event->tg_event))
+			tracked->has_untracked_parent =
+				!has_trigger(llast_oid(tracked->ancestors), tracking.stem, "begin");
 		fcinfo->flinfo->fn_extra = tracked;
 	}
 	return fcinfo->flinfo->fn_extra;
+}
+
+/* Whether the end of an open statement will write the table's keys. */
+static bool
+has_open_statement(const TrackedColumn *tracked, Oid source)
+{
+	ListCell *cell;
+
+	foreach (cell, open_statements)
+	{
+		Oid target = ((OpenStatement *) lfirst(cell))->source;
+
+		if (target == source || list_member_oid(tracked->ancestors, target))
+			return true;
+	}
+	return false;
 }
 
 static void
@@ -238,54 +382,64 @@ track_row(const TrackedColumn *tracked, const TriggerData *event)
 {
 	if (tracked->is_restoring)
 		return;
+	if (TRIGGER_FIRED_BY_INSERT(event->tg_event))
+		hold_within_memory(tracked, event->tg_trigslot, false);
 	if (TRIGGER_FIRED_BY_UPDATE(event->tg_event))
-		hold_key(tracked, event->tg_newslot, 1);
-	hold_key(tracked, event->tg_trigslot, TRIGGER_FIRED_BY_INSERT(event->tg_event) ? 1 : -1);
-	if (!open_statements)
-		write_keys(true);
+		hold_within_memory(tracked, event->tg_newslot, false);
+	if (!TRIGGER_FIRED_BY_INSERT(event->tg_event) && tracked->filter.kind->remove)
+		hold_removal(tracked, event);
+	if (!has_open_statement(tracked, RelationGetRelid(event->tg_relation)))
+		write_keys(!open_statements);
 }
 
 static void
-begin_statement(Oid source)
+note_as_open(List **list, OpenStatement statement)
 {
 	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-	OpenStatement *statement = palloc(sizeof(OpenStatement));
+	OpenStatement *note = palloc(sizeof(OpenStatement));
 
-	*statement = (OpenStatement){source, GetCurrentSubTransactionId()};
-	open_statements = lappend(open_statements, statement);
+	*note = statement;
+	note->owner = GetCurrentSubTransactionId();
+	*list = lappend(*list, note);
 	MemoryContextSwitchTo(caller);
 }
 
 /* The actions of foreign keys can end more often than they begin. */
 static void
-end_statement(Oid source)
+note_as_ended(List **list, Oid source)
 {
-	for (int i = list_length(open_statements) - 1; i >= 0; i--)
+	for (int i = list_length(*list) - 1; i >= 0; i--)
 	{
-		OpenStatement *statement = list_nth(open_statements, i);
+		OpenStatement *statement = list_nth(*list, i);
 
 		if (statement->source == source && statement->owner == GetCurrentSubTransactionId())
 		{
-			open_statements = list_delete_nth_cell(open_statements, i);
+			*list = list_delete_nth_cell(*list, i);
 			pfree(statement);
 			break;
 		}
 	}
-	write_keys(!open_statements);
 }
 
-/* Other tables may feed the same filter, so the keys are removed one by one. */
+/*
+ * Other tables may feed the same filter, so the keys are removed one by one.  The rows stay until
+ * the other triggers have fired, and if one of those deletes them, their keys must not go again.
+ */
 static void
-track_truncation(const TriggerData *event)
+begin_truncation(const TriggerData *event)
 {
 	Relation source = event->tg_relation;
 	Tracking own = tracking_of_trigger(event->tg_trigger);
 	const Tracking *rows = tracking_named(trackings_of(source, own.filter.schema, true), own.stem);
 
 	/* A partitioned table has no rows, and the trigger of each partition fires too. */
-	if (rows && source->rd_rel->relkind == RELKIND_RELATION &&
-		shared_table_check(rows->filter, ACCESS_WRITE)->remove)
-		tracking_pass_rows(rows, source, -1);
+	if (!rows || source->rd_rel->relkind != RELKIND_RELATION ||
+		!shared_table_check(rows->filter, ACCESS_WRITE)->remove)
+		return;
+	tracking_pass_rows(rows, source, true);
+	note_as_open(&open_truncations, (OpenStatement){.source = RelationGetRelid(source),
+													.filter = rows->filter.relid,
+													.column = rows->column});
 }
 
 SQL_FUNCTION(bitmap_track)
@@ -295,15 +449,21 @@ SQL_FUNCTION(bitmap_track)
 				errmsg("%s() can be called only as a trigger", TRACK_FUNCTION));
 
 	const TriggerData *event = (TriggerData *) fcinfo->context;
+	Oid source = RelationGetRelid(event->tg_relation);
 
 	register_callbacks();
 	if (TRIGGER_FIRED_FOR_ROW(event->tg_event))
 		track_row(tracked_column(fcinfo, event), event);
+	else if (TRIGGER_FIRED_BY_TRUNCATE(event->tg_event) && TRIGGER_FIRED_BEFORE(event->tg_event))
+		begin_truncation(event);
 	else if (TRIGGER_FIRED_BY_TRUNCATE(event->tg_event))
-		track_truncation(event);
+		note_as_ended(&open_truncations, source);
 	else if (TRIGGER_FIRED_BEFORE(event->tg_event))
-		begin_statement(RelationGetRelid(event->tg_relation));
+		note_as_open(&open_statements, (OpenStatement){.source = source});
 	else
-		end_statement(RelationGetRelid(event->tg_relation));
+	{
+		note_as_ended(&open_statements, source);
+		write_keys(!open_statements);
+	}
 	return PointerGetDatum(NULL);
 }
