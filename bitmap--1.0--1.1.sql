@@ -21,6 +21,11 @@ CREATE FUNCTION bitmap_count(a bitmap, ids anyrange) RETURNS bigint
 COMMENT ON FUNCTION bitmap_count(bitmap, anyrange)
 	IS 'what the planner makes of cardinality() of the & operator';
 
+CREATE FUNCTION bitmap_of_any(sets bitmap[]) RETURNS bitmap
+	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_of_any'
+	LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10;
+COMMENT ON FUNCTION bitmap_of_any(bitmap[]) IS 'what the planner makes of ANY over an array of sets';
+
 
 -- Sliding unions
 

@@ -35,6 +35,20 @@ SELECT pg_temp.survives('SELECT unnest(pg_temp.stored_set())', 'TRUNCATE lasting
 SELECT pg_temp.survives('SELECT bitmap_chunks(pg_temp.stored_set(), 16)', 'DROP TABLE lasting');
 SELECT pg_temp.survives('SELECT unnest(pg_temp.stored_bsi())', 'TRUNCATE lasting');
 
+-- A plain test reads its subquery's value again for each row, and then fails as it does for an array.
+ALTER TABLE lasting ADD a integer[];
+UPDATE lasting SET a = b::integer[];
+CREATE FUNCTION pg_temp.stored_array() RETURNS integer[] LANGUAGE plpgsql AS $$
+BEGIN RETURN (SELECT a FROM lasting); END $$;
+CREATE FUNCTION pg_temp.failure(test text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+	RETURN pg_temp.survives(format('SELECT i * 200000 %s FROM generate_series(1, 9) AS i', test), 'TRUNCATE lasting');
+EXCEPTION WHEN data_corrupted THEN
+	RETURN regexp_replace(SQLERRM, '\d+', 'N', 'g');
+END $$;
+SELECT pg_temp.failure('<@ (SELECT pg_temp.stored_set())');
+SELECT pg_temp.failure('= ANY ((SELECT pg_temp.stored_array())::integer[])');
+
 -- A table that the query itself reads is protected by PostgreSQL, and so is still read in slices.
 SELECT pg_temp.survives('SELECT unnest(b) FROM lasting', 'TRUNCATE lasting');
 CREATE FUNCTION pg_temp.pages(query text) RETURNS integer LANGUAGE plpgsql AS $$

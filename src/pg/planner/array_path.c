@@ -25,9 +25,6 @@
 #include "pg/planner/membership.h"
 #include "pg/planner/recognize.h"
 
-/* The server takes an array that it cannot see to have this many elements. */
-#define ASSUMED_IDS 10
-
 Expr *
 key_is_any(Node *key, Node *array)
 {
@@ -55,8 +52,9 @@ is_translation(const Node *node)
 		   function_address(cast->funcid) == pgbitmap_bitmap_to_int8_array;
 }
 
+/* Adds to "casts" the calls that make arrays of sets. */
 static Node *
-translate(PlannerInfo *root, const RelOptInfo *rel, Node *condition)
+translate(PlannerInfo *root, const RelOptInfo *rel, Node *condition, List **casts)
 {
 	Membership match;
 	Oid cast;
@@ -65,9 +63,11 @@ translate(PlannerInfo *root, const RelOptInfo *rel, Node *condition)
 		find_coercion_pathway(INT8ARRAYOID, exprType(match.set), COERCION_EXPLICIT, &cast) ==
 			COERCION_PATH_FUNC &&
 		may_execute(cast))
-		return (Node *) key_is_any(
-			match.key, (Node *) makeFuncExpr(cast, INT8ARRAYOID, list_make1(match.set), InvalidOid,
-											 InvalidOid, COERCE_IMPLICIT_CAST));
+	{
+		*casts = lappend(*casts, makeFuncExpr(cast, INT8ARRAYOID, list_make1(match.set), InvalidOid,
+											  InvalidOid, COERCE_IMPLICIT_CAST));
+		return (Node *) key_is_any(match.key, llast(*casts));
+	}
 	if (!is_andclause(condition) && !is_orclause(condition))
 		return condition;
 
@@ -76,14 +76,14 @@ translate(PlannerInfo *root, const RelOptInfo *rel, Node *condition)
 	ListCell *cell;
 
 	foreach (cell, junction->args)
-		args = lappend(args, translate(root, rel, lfirst(cell)));
+		args = lappend(args, translate(root, rel, lfirst(cell), casts));
 	return (Node *) makeBoolExpr(junction->boolop, args, -1);
 }
 
 static RestrictInfo *
-translate_clause(PlannerInfo *root, const RelOptInfo *rel, const RestrictInfo *clause)
+translate_clause(PlannerInfo *root, const RelOptInfo *rel, const RestrictInfo *clause, List **casts)
 {
-	Expr *translated = (Expr *) translate(root, rel, (Node *) clause->clause);
+	Expr *translated = (Expr *) translate(root, rel, (Node *) clause->clause, casts);
 
 #if PG_VERSION_NUM >= 160000
 	return make_restrictinfo(root, translated, clause->is_pushed_down, clause->has_clone,
@@ -138,6 +138,38 @@ index_paths_with(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause, Restr
 	return paths;
 }
 
+/*
+ * The server would make the array of a set that it can see, and estimate a million ids one by one.
+ * So the sets are hidden meanwhile.  The paths point to the clause, and have no copy of it.
+ */
+static List *
+translated_paths(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause)
+{
+	List *casts = NIL;
+	RestrictInfo *stand_in = translate_clause(root, rel, clause, &casts);
+	List *sets = NIL;
+	ListCell *cast;
+	ListCell *set;
+
+	foreach (cast, casts)
+	{
+		List *args = lfirst_node(FuncExpr, cast)->args;
+		CaseTestExpr *unknown = makeNode(CaseTestExpr);
+
+		unknown->typeId = exprType(linitial(args));
+		unknown->typeMod = -1;
+		sets = lappend(sets, linitial(args));
+		if (!contain_var_clause(linitial(args)))
+			linitial(args) = unknown;
+	}
+
+	List *paths = index_paths_with(root, rel, clause, stand_in);
+
+	forboth (cast, casts, set, sets)
+		linitial(lfirst_node(FuncExpr, cast)->args) = lfirst(set);
+	return paths;
+}
+
 /* The IndexPaths of a path that search for a translated set. */
 static List *
 array_searches(const Path *path)
@@ -183,7 +215,7 @@ create_array_paths(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause, Rel
 	List *paths = NIL;
 	ListCell *cell;
 
-	foreach (cell, index_paths_with(root, rel, clause, translate_clause(root, rel, clause)))
+	foreach (cell, translated_paths(root, rel, clause))
 	{
 		Path *path = lfirst(cell);
 

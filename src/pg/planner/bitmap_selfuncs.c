@@ -22,6 +22,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
+#include "parser/parsetree.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
@@ -29,6 +30,7 @@
 #include "pg/planner/bitmap_selfuncs.h"
 #include "pg/planner/peek.h"
 #include "pg/planner/recognize.h"
+#include "pg/planner/scan_work.h"
 #include "pg/runtime/set_arg.h"
 
 /* What PostgreSQL assumes for arrays when it knows nothing. */
@@ -394,6 +396,11 @@ share_in_set(PlannerInfo *root, Oid function, Side *ids, Node *set)
 		return share_in_set(level, function, ids, result);
 	if (IsA(set, Aggref))
 		return share_in_aggregate(root, function, ids, (const Aggref *) set);
+
+	/* It stands for each element of an array that cannot be seen, which in all counts as one set.
+	 */
+	if (IsA(set, CaseTestExpr))
+		return DEFAULT_CONTAINS / ASSUMED_IDS;
 	if (!known)
 		return share_in_column(root, function, ids, set);
 
@@ -457,6 +464,42 @@ estimate_sides(const SetOperator *known, Side *sets, Side *other)
 	return estimate * (1 - null_fraction(column));
 }
 
+static Oid
+table_of(PlannerInfo *root, const Node *column)
+{
+	return IsA(column, Var) ? planner_rt_fetch(((const Var *) column)->varno, root)->relid
+							: InvalidOid;
+}
+
+/*
+ * The share of rows that are left for a join to test, if set_params.c has had the key tested
+ * against the union of its sets; else 1.  A call that the user wrote has a place in the query's
+ * text.
+ */
+static double
+share_in_added_union(PlannerInfo *root, Oid function, Side *ids, Node *key, const Node *set)
+{
+	ListCell *cell;
+
+	foreach (cell, ids->column.rel && IsA(set, Var) ? ids->column.rel->baserestrictinfo : NIL)
+	{
+		List *args;
+		const SetOperator *known =
+			recognize_call((Node *) lfirst_node(RestrictInfo, cell)->clause, &args);
+		PlannerInfo *level;
+		Aggref *call =
+			known && list_member(args, key)
+				? (Aggref *) subquery_result(root, list_nth(args, known->set_argno), &level)
+				: NULL;
+
+		if (call && IsA(call, Aggref) && call->location < 0 && list_length(call->args) == 1 &&
+			table_of(level, (Node *) linitial_node(TargetEntry, call->args)->expr) ==
+				table_of(root, set))
+			return share_in_set(level, function, ids, (Node *) call);
+	}
+	return 1;
+}
+
 /* Serves restrictions and joins, whose first three arguments are the same. */
 SQL_FUNCTION(bitmap_selectivity)
 {
@@ -484,6 +527,11 @@ SQL_FUNCTION(bitmap_selectivity)
 	/* For these the server wants the share of the outer side's rows that have any match. */
 	if (join && (join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI))
 		estimate = any_of(estimate, rows_of(root, join->min_righthand));
+	if (tests_ids && estimate > 0)
+		estimate /=
+			Max(share_in_added_union(root, function, &other, list_nth(args, 1 - known->set_argno),
+									 list_nth(args, known->set_argno)),
+				estimate);
 
 	ReleaseVariableStats(sets.column);
 	ReleaseVariableStats(other.column);

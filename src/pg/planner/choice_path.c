@@ -1,6 +1,6 @@
 /*
  * choice_path.c
- *		Makes the path and the plan of a choice between two plans for a table.
+ *		Makes the path and the plan of a choice between two plans for a table, a join or groups.
  *
  * Whether a set's members are worth looking up depends on their number, which a plan cannot be sure
  * of: the set may be a parameter, or be computed, or have changed.  So the plan has both ways, and
@@ -13,6 +13,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/appendinfo.h"
+#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -31,10 +32,6 @@
 /* A trial holds back its rows, so it is made only for a LIMIT that is no more than this. */
 #define TRIAL_ROWS_MAX 10000
 
-/* A path's custom_private. */
-#define SETS_OF(private) ((List *) linitial(private))
-#define FIELDS_OF(private) ((List *) lsecond(private))
-
 /*
  * Under UNION ALL a column can be any expression.  If it is also part of a set, the server would
  * have the set read it from the row, of which there is none yet.  So such columns go unnamed.
@@ -50,7 +47,7 @@ columns_of(const Plan *branch)
 		TargetEntry *column = lfirst(cell);
 		Node *value = (Node *) column->expr;
 
-		if (!contain_var_clause(value))
+		if (!contain_var_clause(value) && !contain_agg_clause(value))
 			column->expr =
 				(Expr *) makeNullConst(exprType(value), exprTypmod(value), exprCollation(value));
 	}
@@ -97,9 +94,13 @@ static const CustomPathMethods choice_path_methods = {.CustomName = CHOICE_SCAN_
 
 /* Does the path return each row as it finds it, and can it be abandoned without a trace? */
 static bool
-can_be_tried(const Path *many)
+can_be_tried(PlannerInfo *root, const Path *many)
 {
 	ListCell *cell;
+
+	if (IS_JOIN_REL(many->parent))
+		return IsA(driving_scan(many), IndexPath) &&
+			   !contain_volatile_functions((Node *) root->parse);
 
 	/* A trial ends on a row that has passed no condition, so nothing may be computed from it. */
 	foreach (cell, many->pathtarget->exprs)
@@ -121,7 +122,7 @@ find_limits(PlannerInfo *root, const Lookups *few, const Path *many, bool is_sor
 {
 	double work = path_work(root, many);
 	double wanted = first_rows_wanted(root, many->parent, many->pathkeys);
-	bool has_trial = wanted > 0 && wanted <= TRIAL_ROWS_MAX && can_be_tried(many);
+	bool has_trial = wanted > 0 && wanted <= TRIAL_ROWS_MAX && can_be_tried(root, many);
 	double per_id =
 		has_trial && !is_sorted && IsA(few->path, IndexPath) && few->path->rows >= wanted
 			? ARRAY_ID_WORK
@@ -130,17 +131,47 @@ find_limits(PlannerInfo *root, const Lookups *few, const Path *many, bool is_sor
 
 	if (work < WORK_MIN || most < 1)
 		return NIL;
-	if (!has_trial)
-		return list_make4_int(as_field(most), as_field(most), 0, 0);
 
 	/* If they are spread evenly, n members leave the other branch 1/n of its work for each row. */
 	double rows_per_id = few->path->rows / Max(few->ids, 1);
 	double few_max = Min(sqrt(work * wanted / rows_per_id / per_id), most);
+
+	if (!has_trial)
+	{
+		/* A join seldom has a trial, so it trusts in that spread rather than sort many rows. */
+		bool trusts = wanted > 0 && IS_JOIN_REL(many->parent) && is_sorted;
+		int limit = as_field(trusts ? few_max : most);
+
+		return list_make4_int(limit, limit, 0, 0);
+	}
+
 	double trial_max = Min(Max(most, work / per_id), few->ids_max);
-	double worth = trial_max * per_id / (work / Max(rows_visited(many), 1));
+	double worth = trial_max * per_id / (work / Max(rows_visited(driving_scan(many)), 1));
 
 	return list_make4_int(as_field(few_max), as_field(trial_max), as_field(wanted),
 						  as_field(worth));
+}
+
+Path *
+make_choice_path(Path *few, Path *many, List *sets, List *fields)
+{
+	CustomPath *custom = makeNode(CustomPath);
+	Path *path = &custom->path;
+
+	*path = *many;
+	NodeSetTag(path, T_CustomPath);
+	path->pathtype = T_CustomScan;
+	path->parallel_safe = few->parallel_safe && many->parallel_safe;
+#if PG_VERSION_NUM >= 150000
+	custom->flags = CUSTOMPATH_SUPPORT_PROJECTION;
+#endif
+#if PG_VERSION_NUM >= 180000
+	path->disabled_nodes = Min(few->disabled_nodes, many->disabled_nodes);
+#endif
+	custom->custom_paths = list_make2(few, many);
+	custom->custom_private = list_make2(sets, fields);
+	custom->methods = &choice_path_methods;
+	return path;
 }
 
 Path *
@@ -155,30 +186,18 @@ create_choice_path(PlannerInfo *root, const Lookups *few, Path *many)
 	Path *lookups =
 		needs_sort ? (Path *) create_sort_path(root, many->parent, few->path, many->pathkeys, -1)
 				   : few->path;
-	CustomPath *custom = makeNode(CustomPath);
-	Path *path = &custom->path;
+	Path *path = make_choice_path(lookups, many, few->sets, fields);
 
 	Assert(few->path->param_info == many->param_info);
 	lookups->param_info = many->param_info;
-	*path = *many;
-	NodeSetTag(path, T_CustomPath);
-	path->pathtype = T_CustomScan;
-	path->parallel_safe = lookups->parallel_safe && many->parallel_safe;
-	if (few->ids <= list_nth_int(fields, CHOICE_FEW_MAX))
+
+	/* Among a join's second branches, the server is to pick as it would have. */
+	if (!IS_JOIN_REL(many->parent) && few->ids <= list_nth_int(fields, CHOICE_FEW_MAX))
 	{
 		Cost cost = cost_of_work(few->work.fixed + Max(few->ids, 1) * few->work.per_id);
 
 		path->total_cost = Min(many->total_cost, many->pathkeys ? cost * ORDER_SURCHARGE : cost);
 		path->startup_cost = Min(path->startup_cost, path->total_cost);
 	}
-#if PG_VERSION_NUM >= 150000
-	custom->flags = CUSTOMPATH_SUPPORT_PROJECTION;
-#endif
-#if PG_VERSION_NUM >= 180000
-	path->disabled_nodes = Min(lookups->disabled_nodes, many->disabled_nodes);
-#endif
-	custom->custom_paths = list_make2(lookups, many);
-	custom->custom_private = list_make2(few->sets, fields);
-	custom->methods = &choice_path_methods;
 	return path;
 }

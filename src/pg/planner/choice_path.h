@@ -1,11 +1,15 @@
 /*
  * choice_path.h
- *		The planner's side of the choice between two plans for a table.
+ *		The planner's side of the choice between two plans.
  */
 #ifndef BITMAP_PG_CHOICE_PATH_H
 #define BITMAP_PG_CHOICE_PATH_H
 
 #include "pg/planner/scan_work.h"
+
+/* A path's custom_private. */
+#define SETS_OF(private) ((List *) linitial(private))
+#define FIELDS_OF(private) ((List *) lsecond(private))
 
 /* A way to the rows that looks up each member of some sets. */
 typedef struct Lookups
@@ -22,5 +26,9 @@ typedef struct Lookups
  * takes over "many", which must then be in no list of paths.  NULL if no set could be so small.
  */
 extern Path *create_choice_path(PlannerInfo *root, const Lookups *few, Path *many);
+
+/* The same with these ChoiceFields, for paths that have the same order.  It costs what "many" does.
+ */
+extern Path *make_choice_path(Path *few, Path *many, List *sets, List *fields);
 
 #endif

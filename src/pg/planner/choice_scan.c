@@ -1,6 +1,7 @@
 /*
  * choice_scan.c
- *		Runs one of two plans for a table, by the size of the sets in its conditions.
+ *		Runs one of two plans for a table, a join or groups, by the size of the sets in its
+ *conditions.
  *
  * Under a LIMIT the size may not tell.  A scan in the query's order finds its first rows early if
  * the members are spread evenly, but very late if they are all at its far end, as old accounts are
@@ -20,6 +21,7 @@
 
 #include "pg/planner/choice_scan.h"
 #include "pg/planner/id_scan.h"
+#include "pg/planner/membership.h"
 #include "pg/planner/scan_explain.h"
 #include "pg/planner/scan_value.h"
 
@@ -32,19 +34,21 @@
 
 /*
  * A scan returns only with a row that has passed its qual.  During a trial this stands in for the
- * qual, and passes any row once the budget is spent.
+ * qual, and passes any row once the budget is spent.  A join would go on to use that row, so the
+ * scan that drives one is made to end instead, after its next true row.
  */
 typedef struct BudgetedQual
 {
 	ExprState expression;
 	ExprState *qual;
-	int64 rows_left; /* negative when spent */
+	int64 rows_left;   /* negative when spent */
+	PlanState *driver; /* the scan, if it drives a join */
 } BudgetedQual;
 
 typedef struct ChoiceScan
 {
 	CustomScanState node;
-	Relation table;
+	Relation table;           /* NULL for a join or groups */
 	List *sets;               /* ScanValues */
 	ExprContext *set_context; /* holds the computed sets, and a qual that has their values */
 	ExprState *own_qual;      /* that of the scan for many ids, while the other stands in for it */
@@ -90,6 +94,15 @@ below_gate(PlanState *state)
 	return IsA(state, ResultState) ? outerPlanState(state) : state;
 }
 
+/* The counterpart of driving_scan(), for a path that is known to have one. */
+static PlanState *
+first_scan(PlanState *state)
+{
+	while (outerPlanState(state))
+		state = outerPlanState(state);
+	return state;
+}
+
 static void
 begin_choice_scan(CustomScanState *node, EState *estate, int flags)
 {
@@ -124,11 +137,12 @@ count_members(ChoiceScan *scan)
 
 		count += set ? (double) set->cardinality : 0;
 	}
-	while (IsA(lookups, SortState) || IsA(lookups, ResultState))
+	while (IsA(lookups, SortState) || IsA(lookups, ResultState) || IsA(lookups, AggState))
 		lookups = outerPlanState(lookups);
 
 	/* An id scan can tell if few of many members lie in this partition, or in all of its sets. */
-	if (count > plan_field(scan, CHOICE_FEW_MAX) && IsA(lookups, CustomScanState))
+	if (count > plan_field(scan, CHOICE_FEW_MAX) && IsA(lookups, CustomScanState) &&
+		((const CustomScan *) lookups->plan)->methods == &id_scan_methods)
 		return (double) id_scan_count_members(lookups);
 	return count;
 }
@@ -155,8 +169,31 @@ insert_values(Node *node, void *sets)
 	return expression_tree_mutator(node, insert_values, sets);
 }
 
-/* A scan would compute a set such as "a & b" for each row, so it gets a qual that has the result.
- */
+/* Under AND and OR alone, where NULL is as false, one of the sets may stand for an array's. */
+static Node *
+insert_unions(Node *node, List *sets)
+{
+	ListCell *cell;
+
+	if (is_andclause(node) || is_orclause(node))
+	{
+		List *args = NIL;
+
+		foreach (cell, ((BoolExpr *) node)->args)
+			args = lappend(args, insert_unions(lfirst(cell), sets));
+		return (Node *) makeBoolExpr(((BoolExpr *) node)->boolop, args, -1);
+	}
+
+	Node *call = against_one_set(node);
+
+	foreach (cell, call == node ? NIL : sets)
+		if (equal(lsecond(((FuncExpr *) call)->args),
+				  ((ScanValue *) lfirst(cell))->expression->expr))
+			return call;
+	return node;
+}
+
+/* A scan would compute a set such as "a & b" for each row, so it gets a qual with the result. */
 static void
 lend_computed_sets(ChoiceScan *scan, PlanState *reader)
 {
@@ -172,7 +209,9 @@ lend_computed_sets(ChoiceScan *scan, PlanState *reader)
 		return;
 
 	MemoryContext caller = MemoryContextSwitchTo(scan->set_context->ecxt_per_tuple_memory);
-	ExprState *qual = ExecInitQual((List *) insert_values(clauses, scan->sets), NULL);
+	Node *united = insert_unions((Node *) make_ands_explicit((List *) clauses), scan->sets);
+	ExprState *qual =
+		ExecInitQual(make_ands_implicit((Expr *) insert_values(united, scan->sets)), NULL);
 
 	scan->own_qual = reader->qual;
 	reader->qual = qual;
@@ -189,22 +228,36 @@ release_sets(ChoiceScan *scan)
 	ResetExprContext(scan->set_context);
 }
 
+static TupleTableSlot *
+no_more_rows(PlanState *scan)
+{
+	return NULL;
+}
+
 static Datum
 test_within_budget(ExprState *expression, ExprContext *context, bool *is_null)
 {
 	BudgetedQual *budgeted = (BudgetedQual *) expression;
 
 	*is_null = false;
-	return BoolGetDatum(--budgeted->rows_left < 0 || ExecQual(budgeted->qual, context));
+	if (--budgeted->rows_left < 0)
+	{
+		if (!budgeted->driver)
+			return BoolGetDatum(true);
+		budgeted->driver->ExecProcNode = no_more_rows;
+	}
+	return BoolGetDatum(ExecQual(budgeted->qual, context));
 }
 
 /* Did the branch find its first rows, or all of them, among this many? */
 static bool
 passes_trial(ChoiceScan *scan, PlanState *branch, double budget)
 {
-	PlanState *reader = below_gate(branch);
-	BudgetedQual budgeted = {
-		{.flags = EEO_FLAG_IS_QUAL, .evalfunc = test_within_budget}, reader->qual, (int64) budget};
+	PlanState *reader = first_scan(branch);
+	BudgetedQual budgeted = {{.flags = EEO_FLAG_IS_QUAL, .evalfunc = test_within_budget},
+							 reader->qual,
+							 (int64) budget,
+							 scan->table ? NULL : reader};
 
 	NodeSetTag(&budgeted.expression, T_ExprState);
 	if (!scan->held)
@@ -225,6 +278,7 @@ passes_trial(ChoiceScan *scan, PlanState *branch, double budget)
 		tuplestore_puttupleslot(scan->held, row);
 	}
 	reader->qual = budgeted.qual;
+	ExecSetExecProcNode(reader, reader->ExecProcNodeReal);
 	scan->has_held_rows = budgeted.rows_left >= 0;
 	return scan->has_held_rows;
 }
@@ -249,7 +303,8 @@ choose_branch(ChoiceScan *scan)
 	{
 		PlanState *many = start_branch(scan, BRANCH_MANY);
 
-		lend_computed_sets(scan, below_gate(many));
+		if (scan->table)
+			lend_computed_sets(scan, below_gate(many));
 		if (members > plan_field(scan, CHOICE_TRIAL_MAX) ||
 			passes_trial(scan, many, trial_budget(scan, members)))
 			return many;
@@ -266,7 +321,7 @@ static void
 note_origin(ChoiceScan *scan)
 {
 	const ScanState *reader = (const ScanState *) below_gate(scan->chosen);
-	bool is_scan = !scan->has_held_rows && reader->ss_currentRelation;
+	bool is_scan = scan->table && !scan->has_held_rows && reader->ss_currentRelation;
 
 	scan->origin = is_scan ? reader : NULL;
 	scan->node.ss.ss_currentRelation = is_scan ? scan->table : NULL;
@@ -310,7 +365,8 @@ exec_choice_scan(CustomScanState *node)
 		slot->tts_isnull[i] = row->tts_isnull[i];
 	}
 	ExecStoreVirtualTuple(slot);
-	slot->tts_tableOid = RelationGetRelid(scan->table);
+	if (scan->table)
+		slot->tts_tableOid = RelationGetRelid(scan->table);
 	if (scan->origin)
 		slot->tts_tid = IsA(scan->origin, IndexOnlyScanState)
 							? ((const IndexOnlyScanState *) scan->origin)->ioss_ScanDesc->xs_heaptid

@@ -1,6 +1,6 @@
 /*
  * choice_scan.h
- *		The choice between two plans for a table: what choice_path.c and choice_scan.c share.
+ *		The choice between two plans: what choice_path.c and choice_scan.c share.
  */
 #ifndef BITMAP_PG_CHOICE_SCAN_H
 #define BITMAP_PG_CHOICE_SCAN_H

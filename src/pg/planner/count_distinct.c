@@ -19,7 +19,6 @@
 #include "optimizer/cost.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/prep.h"
-#include "utils/builtins.h"
 #include "utils/catcache.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -75,14 +74,11 @@ find_replacement(Oid id_type)
 			!is_our_aggregate(function))
 			continue;
 
-		Oid cardinality =
-			GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("cardinality"),
-							PointerGetDatum(buildoidvector(&function->prorettype, 1)),
-							ObjectIdGetDatum(function->pronamespace));
+		Oid cardinality = find_sibling(function->oid, "cardinality", function->prorettype);
 
 		if (OidIsValid(cardinality) &&
 			function_address(cardinality) == pgbitmap_bitmap_cardinality &&
-			may_execute(function->oid) && may_execute(cardinality) && may_execute(F_COUNT_ANY))
+			may_execute(function->oid) && may_execute(F_COUNT_ANY))
 			found = (Replacement){function->oid, function->prorettype, cardinality};
 	}
 	ReleaseSysCacheList(namesakes);

@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "nodes/supportnodes.h"
+#include "optimizer/geqo.h"
 #include "optimizer/paths.h"
 #include "optimizer/plancat.h"
 #include "optimizer/planner.h"
@@ -19,12 +20,15 @@
 #include "pg/planner/count_distinct.h"
 #include "pg/planner/hooks.h"
 #include "pg/planner/id_scan.h"
+#include "pg/planner/join_choice.h"
 #include "pg/planner/member_paths.h"
 #include "pg/planner/probe_scan.h"
 #include "pg/planner/prune.h"
 #include "pg/planner/set_join.h"
+#include "pg/planner/set_params.h"
 #include "pg/planner/union_scan.h"
 #include "pg/planner/whole_heap.h"
+#include "pg/planner/worker_choice.h"
 #include "pg/runtime/arg.h"
 
 bool enable_id_scan = true;
@@ -34,6 +38,7 @@ static planner_hook_type next_planner_hook;
 static get_relation_info_hook_type next_relation_hook;
 static set_rel_pathlist_hook_type next_pathlist_hook;
 static set_join_pathlist_hook_type next_join_hook;
+static join_search_hook_type next_search_hook;
 static create_upper_paths_hook_type next_upper_hook;
 
 static PlannedStmt *
@@ -47,11 +52,13 @@ rewrite_and_plan(Query *query, const char *text, int options, ParamListInfo para
 
 /* Opening a bitmap index loads this library just before the call, so the first query has it too. */
 static void
-describe_indexes(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *rel)
+open_table(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *rel)
 {
 	if (next_relation_hook)
 		next_relation_hook(root, table, is_parent, rel);
 	offer_btree_operators(rel);
+	if (enable_id_scan)
+		make_set_params(root, rel, is_parent);
 }
 
 static void
@@ -77,6 +84,22 @@ add_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInf
 		add_set_join_paths(root, join, outer, inner, type, extra);
 }
 
+static RelOptInfo *
+search_as_before(PlannerInfo *root, int levels, List *rels)
+{
+	if (next_search_hook)
+		return next_search_hook(root, levels, rels);
+	return (enable_geqo && levels >= geqo_threshold ? geqo : standard_join_search)(root, levels,
+																				   rels);
+}
+
+static RelOptInfo *
+search_joins(PlannerInfo *root, int levels, List *rels)
+{
+	return enable_id_scan ? search_joins_with_choice(root, rels, search_as_before)
+						  : search_as_before(root, levels, rels);
+}
+
 static void
 add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
 				void *extra)
@@ -86,6 +109,8 @@ add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, R
 	if (stage == UPPERREL_GROUP_AGG && rewrite_count_distinct)
 		sort_tiny_groups(root, output, extra);
 	add_aggregate_path(root, stage, input, output);
+	if (stage == UPPERREL_GROUP_AGG && enable_id_scan)
+		add_worker_choice(root, input, output, extra);
 }
 
 /* The planner's call also loads this library, and so installs the hooks before any path is made. */
@@ -112,11 +137,13 @@ install_planner_hooks(void)
 	next_planner_hook = planner_hook;
 	planner_hook = rewrite_and_plan;
 	next_relation_hook = get_relation_info_hook;
-	get_relation_info_hook = describe_indexes;
+	get_relation_info_hook = open_table;
 	next_pathlist_hook = set_rel_pathlist_hook;
 	set_rel_pathlist_hook = add_scan_paths;
 	next_join_hook = set_join_pathlist_hook;
 	set_join_pathlist_hook = add_join_paths;
+	next_search_hook = join_search_hook;
+	join_search_hook = search_joins;
 	next_upper_hook = create_upper_paths_hook;
 	create_upper_paths_hook = add_upper_paths;
 }

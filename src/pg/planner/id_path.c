@@ -32,6 +32,7 @@
 typedef struct ScanClauses
 {
 	List *memberships; /* RestrictInfos */
+	List *calls;       /* the same as tests against one set each */
 	List *sets;
 	Node *id;
 	List *bounds;  /* OpExprs that compare the id, on their left, with an integer */
@@ -86,6 +87,7 @@ sort_clauses(PlannerInfo *root, const RelOptInfo *rel, int column, List *clauses
 			is_column(match.key, rel, column))
 		{
 			sorted.memberships = lappend(sorted.memberships, clause);
+			sorted.calls = lappend(sorted.calls, match.call);
 			sorted.sets = lappend(sorted.sets, match.set);
 			sorted.id = match.key;
 		}
@@ -105,8 +107,7 @@ plan_id_scan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *targets
 	int column = (int) list_nth_oid(path->custom_private, ID_SCAN_COLUMN);
 	ScanClauses sorted = sort_clauses(root, rel, column, clauses);
 
-	plan->custom_exprs =
-		list_concat(extract_actual_clauses(sorted.memberships, false), copyObject(sorted.bounds));
+	plan->custom_exprs = list_concat(sorted.calls, copyObject(sorted.bounds));
 	plan->scan.plan.targetlist = targets;
 	plan->scan.plan.qual = extract_actual_clauses(sorted.filters, false);
 	plan->scan.scanrelid = rel->relid;

@@ -27,6 +27,7 @@
 #include "pg/planner/membership.h"
 #include "pg/planner/peek.h"
 #include "pg/planner/probe_scan.h"
+#include "pg/planner/whole_heap.h"
 
 /* With more rows for each id, an index-only or bitmap scan may take under half an id scan's time.
  */
@@ -59,13 +60,6 @@ is_disabled(const Path *path)
 }
 
 static bool
-is_custom(const Path *path, const char *name)
-{
-	return IsA(path, CustomPath) &&
-		   strcmp(((const CustomPath *) path)->methods->CustomName, name) == 0;
-}
-
-static bool
 reads_table(const Path *path)
 {
 	return path->pathtype == T_SeqScan || is_custom(path, PROBE_SCAN_NAME);
@@ -89,7 +83,7 @@ find_lead(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause, Relids outer
 		KeyShape shape = key_shape(root, rel, each->key);
 
 		lead->sets = lappend(lead->sets, each->set);
-		lead->is_guessed |= !peek_value(root, each->set);
+		lead->is_guessed |= !peek_value(root, each->given);
 		lead->ids += rel->tuples / shape.rows_per_id *
 					 clause_selectivity(root, lead->is_alone ? (Node *) clause : each->test,
 										(int) rel->relid, JOIN_INNER, NULL);

@@ -9,13 +9,21 @@
 
 typedef struct Membership
 {
-	Node *test;
-	Node *key; /* an integer column of the table, or an expression of its columns */
-	Node *set; /* the same for every row of the table */
+	Node *test;  /* as it is written */
+	Node *call;  /* the same as a test against one set */
+	Node *given; /* the set or the array of sets, as it is written */
+	Node *key;   /* an integer column of the table, or an expression of its columns */
+	Node *set;   /* the same for every row of the table */
 } Membership;
 
 /* Can an expression be evaluated once for a whole scan of the table? */
 extern bool is_fixed_for_scan(PlannerInfo *root, const RelOptInfo *rel, Node *expression);
+
+/*
+ * "key <@ ANY (sets)" as a test against their union, which is false where the former may be NULL.
+ * Any other expression is returned as it is.
+ */
+extern Node *against_one_set(Node *test);
 
 extern bool match_membership(PlannerInfo *root, const RelOptInfo *rel, Node *test,
 							 Membership *match);

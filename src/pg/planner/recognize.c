@@ -13,8 +13,10 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/acl.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "pg/planner/recognize.h"
 
@@ -94,6 +96,16 @@ may_execute(Oid function)
 #else
 	return pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE) == ACLCHECK_OK;
 #endif
+}
+
+Oid
+find_sibling(Oid ours, const char *name, Oid argument_type)
+{
+	Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+								   PointerGetDatum(buildoidvector(&argument_type, 1)),
+								   ObjectIdGetDatum(get_func_namespace(ours)));
+
+	return OidIsValid(function) && may_execute(function) ? function : InvalidOid;
 }
 
 const SetOperator *

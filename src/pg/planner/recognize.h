@@ -61,6 +61,9 @@ extern PGFunction function_address(Oid function);
  */
 extern bool may_execute(Oid function);
 
+/* The function of that name and one argument in the schema of ours, if the user may call it. */
+extern Oid find_sibling(Oid ours, const char *name, Oid argument_type);
+
 /* Both return NULL for anything but ours.  A call is an operator or a function expression. */
 extern const SetOperator *recognize_function(Oid function);
 extern const SetOperator *recognize_call(Node *node, List **args);

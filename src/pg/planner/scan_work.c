@@ -76,8 +76,8 @@ fetch_work(PlannerInfo *root, const IndexPath *path)
 	return key_shape(root, path->path.parent, (Node *) first->expr).fetch_work;
 }
 
-double
-path_work(PlannerInfo *root, const Path *path)
+static double
+scan_work(PlannerInfo *root, const Path *path)
 {
 	const RelOptInfo *rel = path->parent;
 	double rows = rows_visited(path);
@@ -104,6 +104,50 @@ path_work(PlannerInfo *root, const Path *path)
 		default:
 			return rows;
 	}
+}
+
+/* Anything but a join or a plain scan is taken at the server's word. */
+static double
+part_work(PlannerInfo *root, const Path *path)
+{
+	const JoinPath *join = (const JoinPath *) path;
+
+	if (IsA(path, IndexPath) || IsA(path, BitmapHeapPath) || path->pathtype == T_SeqScan)
+		return scan_work(root, path);
+	if (!IsA(path, NestPath) && !IsA(path, MergePath) && !IsA(path, HashPath))
+		return cost_of_work(1) > 0 ? path->total_cost / cost_of_work(1) : path->rows;
+
+	const Path *outer = join->outerjoinpath;
+	const Path *inner = join->innerjoinpath;
+	double work = part_work(root, outer) + path->rows;
+
+	if (!IsA(path, NestPath))
+		return work + part_work(root, inner) + outer->rows + inner->rows;
+	if (inner->param_info)
+		return work + outer->rows * (DESCENT_WORK + inner->rows * FETCH_WORK);
+	return work + part_work(root, inner) + outer->rows * inner->rows;
+}
+
+double
+path_work(PlannerInfo *root, const Path *path)
+{
+	return IS_SIMPLE_REL(path->parent) ? scan_work(root, path) : part_work(root, path);
+}
+
+const Path *
+driving_scan(const Path *path)
+{
+	const JoinPath *join = (const JoinPath *) path;
+
+	if (!IsA(path, NestPath) &&
+		!(IsA(path, MergePath) && !((const MergePath *) path)->outersortkeys))
+		return path;
+
+	/* Any other kind goes on to return the inner side's rows that had no match. */
+	if (join->jointype == JOIN_INNER || join->jointype == JOIN_LEFT ||
+		join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI)
+		return driving_scan(join->outerjoinpath);
+	return path;
 }
 
 Cost
@@ -171,7 +215,9 @@ first_rows_wanted(PlannerInfo *root, const RelOptInfo *rel, List *pathkeys)
 
 	/* Without an order, a join may well read one of its tables to the end before its first row. */
 	pathkeys_count_contained_in(root->query_pathkeys, pathkeys, &common);
-	if (root->query_pathkeys ? common == 0 : bms_membership(root->all_baserels) != BMS_SINGLETON)
+	if (root->query_pathkeys
+			? common == 0
+			: !IS_JOIN_REL(rel) && bms_membership(root->all_baserels) != BMS_SINGLETON)
 		return 0;
 	return results * rows_per_group(root, rel);
 }

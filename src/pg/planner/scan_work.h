@@ -14,6 +14,16 @@
 /* A bitmap heap scan sorts the rows by page, which halves the work of scattered ones. */
 #define SORTED_FETCH_WORK 8
 
+/* Adding a set to a union, and each of its bytes. */
+#define SET_WORK 20
+#define BYTE_WORK 0.01
+
+/* About a millisecond. */
+#define NEGLIGIBLE_WORK 20000
+
+/* The server takes an array that it cannot see to have this many elements. */
+#define ASSUMED_IDS 10
+
 /*
  * Keeping an order costs more than is estimated if the set turns out large.  This is just enough
  * for the server to see a difference, and so to take an ordered path only where it wants the order.
@@ -39,9 +49,14 @@ extern KeyShape key_shape(PlannerInfo *root, const RelOptInfo *rel, Node *key);
 /* The work of one id in an id scan. */
 extern double id_scan_work(KeyShape shape);
 
-/* How many of the table's rows a path looks at, and what that takes. */
+/* How many of the table's rows a path looks at. */
 extern double rows_visited(const Path *path);
+
+/* What it takes to run a scan or a join to its end. */
 extern double path_work(PlannerInfo *root, const Path *path);
+
+/* The scan that a join begins with, and whose end is the join's; else the path itself. */
+extern const Path *driving_scan(const Path *path);
 
 extern Cost cost_of_work(double work);
 

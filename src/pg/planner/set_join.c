@@ -27,13 +27,6 @@
 #include "pg/planner/union_scan.h"
 #include "pg/planner/whole_heap.h"
 
-/* Adding a set to the union, and each of its bytes. */
-#define SET_WORK 20
-#define BYTE_WORK 0.01
-
-/* About a millisecond. */
-#define NEGLIGIBLE_WORK 20000
-
 static Plan *
 plan_union_scan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *targets, List *clauses,
 				List *children)

@@ -19,15 +19,6 @@
 #include "pg/planner/probe_scan.h"
 #include "pg/planner/whole_heap.h"
 
-static bool
-is_our_scan(const CustomPath *path)
-{
-	const char *name = path->methods->CustomName;
-
-	return strcmp(name, ID_SCAN_NAME) == 0 || strcmp(name, PROBE_SCAN_NAME) == 0 ||
-		   strcmp(name, CHOICE_SCAN_NAME) == 0;
-}
-
 /* By the time of the upper hooks, the server has put other nodes on top of the scans. */
 static bool
 reads_heap(const Path *path)
@@ -42,7 +33,8 @@ reads_heap(const Path *path)
 		case T_TidRangePath:
 			return true;
 		case T_CustomPath:
-			return is_our_scan((const CustomPath *) path);
+			return is_custom(path, ID_SCAN_NAME) || is_custom(path, PROBE_SCAN_NAME) ||
+				   is_custom(path, CHOICE_SCAN_NAME);
 		case T_ProjectionPath:
 			return reads_heap(((const ProjectionPath *) path)->subpath);
 		case T_ProjectSetPath:

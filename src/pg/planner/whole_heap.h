@@ -5,7 +5,15 @@
 #ifndef BITMAP_PG_WHOLE_HEAP_H
 #define BITMAP_PG_WHOLE_HEAP_H
 
+#include "nodes/extensible.h"
 #include "nodes/pathnodes.h"
+
+static inline bool
+is_custom(const Path *path, const char *name)
+{
+	return IsA(path, CustomPath) &&
+		   strcmp(((const CustomPath *) path)->methods->CustomName, name) == 0;
+}
 
 /*
  * Are the relation's rows exactly those in its heap?  False for a parent of partitions or

@@ -230,8 +230,12 @@ copy_chunks(Fetch *fetch, IndexScanDesc scan)
 		{
 			ItemPointer place = index_getnext_tid(scan, ForwardScanDirection);
 
+			/* In the server's words: a TRUNCATE under a cursor does this with no damage. */
 			if (!place)
-				fail_damaged("a TOAST chunk is missing");
+				ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+						errmsg_internal("missing chunk number %d for toast value %u in %s",
+										(int) (fetch->at / TOAST_MAX_CHUNK_SIZE) + count,
+										fetch->value, RelationGetRelationName(fetch->table)));
 			places[count++] = *place;
 		} while (count < (int) Min(left, BATCH_CHUNKS));
 		copy_batch(fetch, places, count);
