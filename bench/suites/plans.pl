@@ -22,6 +22,12 @@ data members => plain => <<~'SQL', ours => <<~'SQL';
 	INSERT INTO segs SELECT 'large', bitmap_agg(n * 8) FROM generate_series(1, 1000000) AS n
 	SQL
 
+# The planner cannot see a set through this.
+data hidden => ours => <<~'SQL';
+	CREATE OR REPLACE FUNCTION hidden(name text) RETURNS bitmap LANGUAGE plpgsql PARALLEL SAFE
+	    AS 'BEGIN RETURN (SELECT b FROM ours.segs WHERE k = name); END'
+	SQL
+
 my $never_a_trap = {
 	against => 'plain',
 	judge => sub ($figures) {
@@ -84,17 +90,53 @@ for (
 my $count = 'SELECT count(name) FROM members WHERE';
 my $both = q{k IN ('few', 'other')};
 
-for ([ exists => "EXISTS (SELECT FROM segs WHERE $both AND id <@ b)" ],
-	[ any => "id <@ ANY (SELECT b FROM segs WHERE $both)" ])
+for (
+	[ 'exists', 'two sets behind EXISTS', "EXISTS (SELECT FROM segs WHERE $both AND id <@ b)" ],
+	[ 'any', 'two sets behind ANY', "id <@ ANY (SELECT b FROM segs WHERE $both)" ],
+	[ 'any-array', 'an array of two sets', "id <@ ANY (ARRAY(SELECT b FROM segs WHERE $both))" ],
+	[ 'any-or', 'ANY or a value', "id <@ ANY (SELECT b FROM segs WHERE $both)", 'OR g = 7' ],
+	[ 'exists-or', 'EXISTS or a value', "EXISTS (SELECT FROM segs WHERE $both AND id <@ b)", 'OR g = 7' ])
 {
-	my ($id, $condition) = @$_;
+	my ($id, $title, $condition, $more) = @$_;
+	my ($ours, @plain) = map { join ' ', $count, $_, $more // () } $condition, $ways{join}->('id', $both),
+	  "id = ANY (ARRAY(SELECT unnest(b) FROM segs WHERE $both))";
 
-	row "plans.$id" => "two sets behind \U$id", needs => ['members'], target => $never_a_trap,
-	  ours => "$count $condition",
-	  plain => [
-		unaided("$count $condition"), "$count " . $ways{join}->('id', $both),
-		"$count id = ANY (ARRAY(SELECT unnest(b) FROM segs WHERE $both))"
-	  ];
+	row "plans.$id" => $title, needs => ['members'], target => $never_a_trap,
+	  ours => $ours, plain => [ unaided($ours), @plain ];
+}
+
+my $exists = "$count EXISTS (SELECT FROM segs WHERE $both AND id <@ b AND g % 7 < length(k))";
+
+row 'plans.exists-and' => 'EXISTS with a second condition', needs => ['members'], target => $never_a_trap,
+  ours => $exists,
+  plain => [
+	unaided($exists),
+	"$count EXISTS (SELECT FROM segs, unnest(b) AS n WHERE $both AND id = n AND g % 7 < length(k))"
+  ];
+
+my $most = q{bitmap '{1..1500000}'};
+
+row 'plans.or-constant' => 'a large constant or a value', needs => ['members'], target => $never_a_trap,
+  ours => "$count id <@ $most OR g = 7",
+  plain => [ unaided("$count id <@ $most OR g = 7"), "$count id IN (SELECT unnest($most)) OR g = 7" ];
+
+my $pairs = 'FROM members a JOIN members b USING (id) WHERE a.id #';
+my $first_pairs = "SELECT array_agg(name) FROM (SELECT b.name $pairs ORDER BY %s LIMIT 5) AS page";
+
+for (
+	[ 'join-order', 'the first 5 of a join by the other table', 'few', sprintf($first_pairs, 'b.g, b.id') ],
+	[ 'join-order-large', 'the same of a large set', 'most', sprintf($first_pairs, 'b.g, b.id') ],
+	[ 'join-far-end', 'the newest 5 of a join of 20,000 old rows', 'old', sprintf($first_pairs, 'b.created DESC') ],
+	[ 'join-workers', 'a join of a small set, with workers', 'few', "SELECT count(b.name) $pairs", 2 ],
+	[ 'workers', 'a large set, with workers', 'most', "$count id #", 2 ])
+{
+	my ($id, $title, $name, $query, $workers) = @$_;
+	my ($ours, @plain) = map { $query =~ s/#/$_/r } "<@ (SELECT hidden('$name'))",
+	  "= ANY ((SELECT hidden('$name')::bigint[])::bigint[])", "IN (SELECT unnest(hidden('$name')))";
+
+	row "plans.unseen-$id" => "unseen: $title", needs => [qw(members hidden)], target => $never_a_trap,
+	  set => { max_parallel_workers_per_gather => $workers // 0 },
+	  ours => $ours, plain => [ unaided($ours), @plain ];
 }
 
 data tag_counts => ours => <<~'SQL';
