@@ -156,6 +156,38 @@ marked_bits(bool edges, const Word *words, uint32_t i)
 	return edges ? words[i] ^ PREDECESSORS(words[i], i > 0 ? words[i - 1] : 0) : words[i];
 }
 
+#ifdef HAVE_DECODE_BYTES
+/* With up to this many bits to a word, most bytes have none. */
+#define SPARSE_WORD_BITS 4
+
+/* Packs the bytes that have any of those bits, so that each step of decoding finds eight or more.
+ */
+INLINE uint32_t
+decode_sparse_words(bool edges, const Word *words, uint32_t n, uint32_t limit, Low *out)
+{
+	uint8_t bytes[CHUNK_BYTES + sizeof(Vector)];
+	uint16_t numbers[CHUNK_BYTES + sizeof(Vector)];
+	Vector previous = {0};
+	uint32_t used = 0;
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < n; i += VECTOR_WORDS)
+	{
+		Vector bits = vector_at(words + i);
+		Vector before = (Vector) block_lookup2((Block) previous, (Block) bits,
+											   LANES + (BLOCK_LOWS - sizeof(Word) / sizeof(Low)));
+
+		used += gather_bytes(edges ? bits ^ PREDECESSORS(bits, before) : bits,
+							 (uint16_t) (i * sizeof(Word)), bytes + used, numbers + used);
+		previous = bits;
+	}
+	memset(bytes + used, 0, sizeof(Word));
+	for (uint32_t i = 0; i < used && count < limit; i += sizeof(Word))
+		count += decode_bytes(*(const Word *) (bytes + i), numbers + i, out + count);
+	return LESSER(count, limit);
+}
+#endif
+
 /*
  * The positions of those bits.  With fewer of them than words, a third of the words or more have
  * none.  A first pass then lists the others, since a branch to skip them would be mispredicted.
@@ -165,6 +197,10 @@ decode_words(bool edges, const Word *words, uint32_t n, uint32_t limit, Low *out
 {
 	uint32_t count = 0;
 
+#ifdef HAVE_DECODE_BYTES
+	if (limit <= SPARSE_WORD_BITS * n && n % VECTOR_WORDS == 0)
+		return decode_sparse_words(edges, words, n, limit, out);
+#endif
 	if (limit >= n)
 	{
 		for (uint32_t i = 0; i < n && count < limit; i++)

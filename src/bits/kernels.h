@@ -110,8 +110,16 @@ lows_contain(const Low *lows, uint32_t n, uint16_t low)
 	/* The last element needs no search: it is the only candidate if all the rest are below. */
 	if (n < compared)
 		return n > 0 && lows[lows_below(lows, n - 1, 1, low)] == low;
-	for (size_t left = n; left > compared; left -= left / 2)
-		start += -(size_t) (lows[start + left / 2] <= low) & (left / 2);
+
+	/* By quarters, whose three loads overlap, and whose number of steps is easier to predict. */
+	for (size_t left = n; left > compared; left -= left / 4 * 3)
+	{
+		const Low *from = lows + start;
+		size_t quarter = left / 4;
+
+		start += quarter *
+				 ((from[quarter] <= low) + (from[2 * quarter] <= low) + (from[3 * quarter] <= low));
+	}
 
 	const Eight *near = (const Eight *) (lows + LESSER(start, n - compared));
 	Halves found =

@@ -27,11 +27,13 @@ vector_count(Vector bits)
 	return (Vector) _mm512_popcnt_epi64((__m512i) bits);
 }
 
+/* Merging into a vector of ones would wait for the old value of its register, as GCC makes it. */
 INLINE Block
 block_load(const Low *lows, uint32_t n)
 {
-	return (Block) _mm512_mask_loadu_epi16(_mm512_set1_epi16(-1),
-										   _bzhi_u32(UINT32_MAX, LESSER(n, BLOCK_LOWS)), lows);
+	__mmask32 present = _bzhi_u32(UINT32_MAX, LESSER(n, BLOCK_LOWS));
+
+	return (Block) (_mm512_maskz_loadu_epi16(present, lows) | _mm512_movm_epi16(~present));
 }
 
 INLINE Block
@@ -103,6 +105,41 @@ decode_word(uint64_t word, uint32_t base, Low *out)
 	{
 		lows = (Block) _mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64(places, 1));
 		_mm512_storeu_si512(out + BLOCK_LOWS, (__m512i) (lows + (uint16_t) base));
+	}
+	return count;
+}
+
+#define HAVE_DECODE_BYTES
+
+/* Appends the bytes that are not zero, and their numbers from "first" on; returns how many. */
+INLINE uint32_t
+gather_bytes(Vector bits, uint16_t first, uint8_t *bytes, uint16_t *numbers)
+{
+	uint64_t used = _mm512_test_epi8_mask((__m512i) bits, (__m512i) bits);
+
+	_mm512_storeu_si512(bytes, _mm512_mask_compress_epi8((__m512i) bits, used, (__m512i) bits));
+	_mm512_storeu_si512(numbers, (__m512i) block_compress(LANES + first, (uint32_t) used));
+	_mm512_storeu_si512(
+		numbers + __builtin_popcount((uint32_t) used),
+		(__m512i) block_compress(LANES + (uint16_t) (first + BLOCK_LOWS), (uint32_t) (used >> 32)));
+	return (uint32_t) __builtin_popcountll(used);
+}
+
+/* As decode_word(), for eight such bytes. */
+INLINE uint32_t
+decode_bytes(uint64_t bytes, const uint16_t *numbers, Low *out)
+{
+	__m512i all = (__m512i) (Bytes){THIRTY_TWO_FROM(0), THIRTY_TWO_FROM(32)};
+	__m512i places = _mm512_mask_compress_epi8(all, bytes, all);
+	Block bases = (Block) _mm512_zextsi128_si512(_mm_loadu_si128((const __m128i *) numbers)) * 8;
+	uint32_t count = (uint32_t) __builtin_popcountll(bytes);
+	Block bits = (Block) _mm512_cvtepu8_epi16(_mm512_castsi512_si256(places));
+
+	_mm512_storeu_si512(out, (__m512i) (block_lookup(bases, bits / 8) + bits % 8));
+	if (count > BLOCK_LOWS)
+	{
+		bits = (Block) _mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64(places, 1));
+		_mm512_storeu_si512(out + BLOCK_LOWS, (__m512i) (block_lookup(bases, bits / 8) + bits % 8));
 	}
 	return count;
 }

@@ -287,9 +287,13 @@ add_runs(SetBuilder *builder, Set *set)
 static bool
 absorb(SetBuilder *builder, Set *set)
 {
+	/* A window reads the result after each set, which would only have to be put together again. */
+	bool may_wait = builder->op == BIT_OR && !builder->was_read;
+
 	if (set->block_count == 0)
 		return true;
-	if (builder->op != BIT_OR || (set->cardinality > LIST_MAX && set->size > FEW_RUNS_SIZE) ||
+	builder->was_read = false;
+	if (!may_wait || (set->cardinality > LIST_MAX && set->size > FEW_RUNS_SIZE) ||
 		(builder->bit_array && bit_array_covers(builder->bit_array, set_key_bounds(set))))
 		return bit_array_takes(builder, set);
 	if (set->cardinality <= LIST_MAX)
@@ -366,6 +370,7 @@ builder_result(SetBuilder *builder)
 		push_layer(builder, set_empty());
 	while (builder->layer_count > 1)
 		merge_top_layers(builder);
+	builder->was_read = true;
 	return builder->layers[0];
 }
 

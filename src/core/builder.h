@@ -26,6 +26,7 @@ typedef struct SetBuilder
 	size_t credit;       /* bytes of input since the bit array last changed */
 	size_t unseen;       /* bytes of input since the last snapshot */
 	size_t unmeasured;   /* bytes of new layers since the result was last held against the limit */
+	bool was_read;       /* no set has been added since the last result */
 } SetBuilder;
 
 /* "op" is BIT_OR or BIT_XOR. */

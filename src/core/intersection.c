@@ -15,6 +15,9 @@
 /* Searches overlap in time and the steps of a merge do not, so one costs about four steps. */
 #define SEARCH_COST 4
 
+/* Past this many ids, one wide comparison of two arrays is faster than a search for each. */
+#define HANDFUL_MAX 4
+
 /* An offset is read by one load that ends with it, and so starts up to this far before it. */
 #define LOAD_REACH 3
 
@@ -219,15 +222,61 @@ intersect_blocks(Side *a, Side *b, Outcome *outcome)
 		intersect_lists(b, a, outcome);
 }
 
-int64_t
-intersect(Set *left, Set *right, SetWriter *writer, int64_t enough)
+/* Opening a set in the small form has checked all of its one block. */
+ALWAYS_INLINE bool
+is_small_form(const Set *set)
+{
+	return set->bytes && set->entries == &set->only_entry;
+}
+
+ALWAYS_INLINE List
+list_of_small_form(const Set *set)
+{
+	return (List){.bytes = set->bytes + set->blocks_start,
+				  .base = key_first_id(entry_key(&set->only_entry)),
+				  .width = set->bytes[1],
+				  .count = set->cardinality};
+}
+
+/* Looks up each id of a handful, which is over before the two sets could begin to leapfrog. */
+static int64_t
+intersect_handful(const Set *handful, Set *other, SetWriter *writer)
+{
+	List few = list_of_small_form(handful);
+	int64_t common[HANDFUL_MAX];
+	size_t count = 0;
+
+	if (is_small_form(other))
+	{
+		List list = list_of_small_form(other);
+
+		if (id_at(few, 0) > id_at(list, list.count - 1) ||
+			id_at(few, few.count - 1) < id_at(list, 0))
+			return 0;
+		for (size_t i = 0; i < few.count; i++)
+		{
+			common[count] = id_at(few, i);
+			count += id_at(list, search_list(list, common[count])) == common[count];
+		}
+	}
+	else
+		for (size_t i = 0; i < few.count; i++)
+		{
+			common[count] = id_at(few, i);
+			count += set_contains(other, common[count]);
+		}
+	if (writer && count > 0)
+		writer_add_ids(writer, common, count);
+	return (int64_t) count;
+}
+
+static __attribute__((noinline)) int64_t
+leapfrog(Set *left, Set *right, SetWriter *writer, int64_t enough)
 {
 	Outcome outcome = {.writer = writer};
 	Side a = {.set = left};
 	Side b = {.set = right};
 
-	if (left->block_count == 0 || right->block_count == 0)
-		return 0;
 	enter_block(&a, 0);
 	enter_block(&b, 0);
 	for (uint32_t step = 1;; step++)
@@ -246,4 +295,17 @@ intersect(Set *left, Set *right, SetWriter *writer, int64_t enough)
 			host_check_cancel();
 	}
 	return outcome.count;
+}
+
+int64_t
+intersect(Set *left, Set *right, SetWriter *writer, int64_t enough)
+{
+	Set *fewer = left->cardinality <= right->cardinality ? left : right;
+	Set *more = left->cardinality <= right->cardinality ? right : left;
+
+	if (fewer->block_count == 0)
+		return 0;
+	if (fewer->cardinality <= HANDFUL_MAX && is_small_form(fewer))
+		return intersect_handful(fewer, more, writer);
+	return leapfrog(left, right, writer, enough);
 }
