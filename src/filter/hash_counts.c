@@ -26,6 +26,9 @@
 /* A power of two, so that doubling reaches a page. */
 #define ROOM_MIN 4
 
+/* 16 MB, which gets huge pages.  A list has long been split, and frees no page, by its first. */
+#define SLAB_PAGES 4096
+
 /* An index of this many entries is kept on the stack. */
 #define SMALL_INDEX 256
 
@@ -38,8 +41,23 @@ new_part(uint32_t room)
 	return part;
 }
 
+static KeyHash *
+new_page(HashCounts *counts)
+{
+	if (counts->pages_made++ < SLAB_PAGES / 2)
+		return host_alloc(HASH_COUNTS_PAGE * sizeof(KeyHash));
+	if (counts->slab_pages == 0)
+	{
+		counts->slab = host_alloc(sizeof(KeyHash) * HASH_COUNTS_PAGE * SLAB_PAGES);
+		counts->slab_pages = SLAB_PAGES;
+	}
+	counts->slab_pages--;
+	counts->slab += HASH_COUNTS_PAGE;
+	return counts->slab - HASH_COUNTS_PAGE;
+}
+
 static void
-extend_part(HashPart *part)
+extend_part(HashCounts *counts, HashPart *part)
 {
 	uint32_t pages = part->room / HASH_COUNTS_PAGE;
 
@@ -50,14 +68,15 @@ extend_part(HashPart *part)
 		return;
 	}
 	part->pages = host_realloc(part->pages, (pages + 1) * sizeof(KeyHash *));
-	part->pages[pages] = host_alloc(HASH_COUNTS_PAGE * sizeof(KeyHash));
+	part->pages[pages] = new_page(counts);
 	part->room += HASH_COUNTS_PAGE;
 }
 
 void
 hash_counts_start(HashCounts *counts, const char *limit_hint)
 {
-	*counts = (HashCounts){host_alloc(sizeof(HashPart)), 1, 0, limit_hint};
+	*counts = (HashCounts){
+		.parts = host_alloc(sizeof(HashPart)), .part_count = 1, .limit_hint = limit_hint};
 	counts->parts[0] = new_part(ROOM_MIN);
 }
 
@@ -153,7 +172,7 @@ hash_counts_make_room(HashCounts *counts, KeyHash hash)
 		part->settle_at = part->count + part->count / (part->count < before ? 4 : 2) + ROOM_MIN;
 	}
 	if (part->count == part->room)
-		extend_part(part);
+		extend_part(counts, part);
 	return part;
 }
 

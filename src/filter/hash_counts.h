@@ -28,6 +28,9 @@ typedef struct HashCounts
 	uint32_t part_count;
 	uint32_t distinct;      /* the sum over the parts */
 	const char *limit_hint; /* for the error past HASH_COUNTS_KEYS_MAX */
+	KeyHash *slab;          /* what is left of the memory that a long list cuts its pages from */
+	uint32_t slab_pages;
+	uint32_t pages_made;
 } HashCounts;
 
 extern void hash_counts_start(HashCounts *counts, const char *limit_hint);

@@ -20,6 +20,18 @@
 #define MAPPED_SIZE_MIN ((size_t) 128 << 10)
 #define MAPPED_SIZE_MAX ((size_t) 31 << 20)
 
+/* The two ends of a block fill no huge page.  One call maps each for far less than its faults. */
+static inline void
+map_small_pages(char *start, size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+	size_t tail = (uintptr_t) (start + size) % HUGE_PAGE_SIZE;
+
+	(void) madvise(start, -(uintptr_t) start % HUGE_PAGE_SIZE, MADV_POPULATE_WRITE);
+	(void) madvise(start + size - tail, tail, MADV_POPULATE_WRITE);
+#endif
+}
+
 void *
 prefer_huge_pages(void *memory, size_t size)
 {
@@ -31,6 +43,7 @@ prefer_huge_pages(void *memory, size_t size)
 		size_t before = (uintptr_t) memory % 4096;
 
 		(void) madvise((char *) memory - before, before + size, MADV_HUGEPAGE);
+		map_small_pages((char *) memory - before, before + size);
 	}
 #endif
 	return memory;
