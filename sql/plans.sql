@@ -31,7 +31,6 @@ INSERT INTO cases VALUES
     ('SELECT g, count(name) FROM users WHERE id <@ #few GROUP BY g ORDER BY g LIMIT 2'),
     ('SELECT g, count(name) FROM users WHERE id <@ #most GROUP BY g ORDER BY g LIMIT 2'),
     ('SELECT g, rank() OVER (ORDER BY g) FROM users WHERE id <@ #few ORDER BY g LIMIT 2'),
-    ('SELECT g, count(*) OVER () FROM users WHERE id <@ #old ORDER BY g LIMIT 2'),
     -- Under OR.
     ('SELECT count(name) FROM users WHERE id <@ #few OR g = 7'),
     ('SELECT count(name) FROM users WHERE id <@ #most OR g = 7'),
@@ -42,6 +41,10 @@ INSERT INTO cases VALUES
     ('SELECT count(name) FROM users WHERE id + 1 <@ #most'),
     ('SELECT id FROM users WHERE id + 1 <@ #few ORDER BY id + 1 LIMIT 5'),
     ('SELECT count(*) FROM users WHERE g <@ #groups');
+
+-- A window over all rows cannot stop early.
+INSERT INTO cases VALUES
+    ('SELECT g, count(*) OVER () FROM users WHERE id <@ #old ORDER BY g LIMIT 2', 'SELECT g FROM users WHERE id <= 400');
 
 -- Behind a sublink or a join.
 INSERT INTO cases

@@ -218,8 +218,10 @@ add_ordered_id_paths(const Lead *lead, IndexOptInfo *index, bool has_selective_p
 static bool
 is_hopeful_walk(PlannerInfo *root, const Path *path)
 {
+	/* Up to version 16 it has that hope even of a window that needs every row. */
 	return IsA(path, IndexPath) && !path->param_info && path->pathkeys && !is_disabled(path) &&
-		   first_rows_wanted(root, path->parent, path->pathkeys) > 0;
+		   (first_rows_wanted(root, path->parent, path->pathkeys) > 0 ||
+			(root->parse->hasWindowFuncs && root->parse->limitCount));
 }
 
 static void
