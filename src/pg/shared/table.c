@@ -82,10 +82,12 @@ shared_table_create(text *name, Oid schema, const SharedParameters *parameters)
 	for (int i = 0; i < SHARED_COLUMNS; i++)
 		appendStringInfo(&sql, "%s %s, ", columns[i].name,
 						 format_type_be_qualified(column_type(i, parameters->kind, schema)));
-	appendStringInfo(
-		&sql,
-		"PRIMARY KEY (shard, part)) USING heap WITH (fillfactor = %d, toast_tuple_target = %d)",
-		FILLFACTOR, (int) MaxHeapTupleSize);
+
+	/* A scan cannot mark dead entries that are merged with a live one, and so visits them again. */
+	appendStringInfo(&sql,
+					 "PRIMARY KEY (shard, part) WITH (deduplicate_items = off)) "
+					 "USING heap WITH (fillfactor = %d, toast_tuple_target = %d)",
+					 FILLFACTOR, (int) MaxHeapTupleSize);
 	run_statement(sql.data);
 	run_statement(psprintf("INSERT INTO %s VALUES (%d, 0, %lld, '%s', %d, %d)", table,
 						   PARAMETERS_SHARD, (long long) parameters->capacity,
