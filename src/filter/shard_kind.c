@@ -46,6 +46,18 @@ bloom_shard_require_frame(Blob shard)
 	require_one_layer(((const BloomHeader *) shard.bytes)->layers);
 }
 
+static void
+bloom_shard_prefetch(Blob top, KeyHash hash)
+{
+	const BloomLayer *layer = bloom_directory(top.bytes);
+	size_t block_size = layer->lanes * sizeof(Word);
+	const uint8_t *block =
+		top.bytes + bloom_head_size(1) + place_among(hash.place, layer->blocks) * block_size;
+
+	__builtin_prefetch(block);
+	__builtin_prefetch(block + block_size - 1);
+}
+
 static bool
 bloom_shard_contains(Blob shard, Blob top __attribute__((unused)), KeyHash hash)
 {
@@ -70,6 +82,7 @@ const ShardKind bloom_shards = {.type_name = "bloom",
 								.check_parameters = bloom_check_parameters,
 								.create = bloom_shard_create,
 								.require_frame = bloom_shard_require_frame,
+								.prefetch = bloom_shard_prefetch,
 								.contains = bloom_shard_contains,
 								.add = bloom_shard_add,
 								.info = bloom_info};
@@ -159,6 +172,14 @@ nested_hash(const Table *table, Blob top, KeyHash hash)
 	return hash;
 }
 
+static void
+cuckoo_shard_prefetch(Blob top, KeyHash hash)
+{
+	Table table = table_of_shard(top);
+
+	spot_prefetch(&table, spot_of_hash(&table, hash));
+}
+
 static bool
 cuckoo_shard_contains(Blob shard, Blob top, KeyHash hash)
 {
@@ -226,6 +247,7 @@ const ShardKind cuckoo_shards = {.type_name = "cuckoo",
 								 .check_parameters = cuckoo_check_parameters,
 								 .create = cuckoo_shard_create,
 								 .require_frame = cuckoo_shard_require_frame,
+								 .prefetch = cuckoo_shard_prefetch,
 								 .contains = cuckoo_shard_contains,
 								 .add = cuckoo_shard_add,
 								 .remove = cuckoo_shard_remove,

@@ -31,6 +31,7 @@ typedef struct ShardKind
 	/* Raises an error unless stored bytes are safe to pass to the functions below. */
 	void (*require_frame)(Blob shard);
 
+	void (*prefetch)(Blob top, KeyHash hash);
 	bool (*contains)(Blob shard, Blob top, KeyHash hash);
 
 	/* False if there is no room for the key. */

@@ -169,10 +169,25 @@ find_shard(ShardTree *tree, uint64_t hash, bool any)
 	return find_in_list(shard->list, hash) ? shard : found;
 }
 
+void
+shard_tree_prefetch(ShardTree *tree, uint64_t hash)
+{
+	const Shard *top = top_shard(tree, hash);
+
+	if (top->filter.bytes)
+		tree->parameters->kind->prefetch(top->filter, filter_hash(hash));
+}
+
+bool
+shards_contain(ShardTree *tree, uint64_t hash)
+{
+	return find_shard(tree, hash, true) != NULL;
+}
+
 bool
 shard_tree_contains(ShardTree *tree, uint64_t hash)
 {
-	return find_in_root(tree, hash) || find_shard(tree, hash, true);
+	return find_in_root(tree, hash) || shards_contain(tree, hash);
 }
 
 void
@@ -224,7 +239,7 @@ add_to_shards(ShardTree *tree, uint64_t hash)
 	Shard *shard = top;
 	uint32_t level = 0;
 
-	if (!kind->remove && find_shard(tree, hash, true))
+	if (!kind->remove && shards_contain(tree, hash))
 		return;
 	for (;; shard = child_shard(tree, shard, level++, hash))
 	{
@@ -274,8 +289,7 @@ add_to_root(ShardTree *tree, uint64_t hash)
 bool
 shard_tree_add(ShardTree *tree, uint64_t hash, bool shards_lack_it)
 {
-	bool was_reported =
-		find_in_root(tree, hash) || (!shards_lack_it && find_shard(tree, hash, true));
+	bool was_reported = find_in_root(tree, hash) || (!shards_lack_it && shards_contain(tree, hash));
 
 	if (!was_reported || tree->parameters->kind->remove)
 		add_to_root(tree, hash);

@@ -102,7 +102,13 @@ extern double shard_share(const SharedParameters *parameters, uint64_t number);
 
 extern SharedKey shared_key(Key key);
 
+/* Starts to fetch the bytes that a probe of the key's top shard will read. */
+extern void shard_tree_prefetch(ShardTree *tree, uint64_t hash);
+
 extern bool shard_tree_contains(ShardTree *tree, uint64_t hash);
+
+/* The same, but for the root's list. */
+extern bool shards_contain(ShardTree *tree, uint64_t hash);
 
 /*
  * These return whether the tree reported the key before.  A caller who knows that no shard reports

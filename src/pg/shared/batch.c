@@ -16,6 +16,9 @@
 #include "pg/shared/batch.h"
 #include "pg/shared/stored_tree.h"
 
+/* Of a root with more keys, the shards soon are in the cache anyway. */
+#define PREFETCHED_KEYS 64
+
 /* A place in a batch whose keys are sorted by root. */
 typedef struct Walk
 {
@@ -112,6 +115,9 @@ read_tree(const Walk *walk, StoredTree *tree)
 		if (!shards_lack_key(walk, &tree->shards, n))
 			tops |= 1U << top_of(&walk->table->parameters, hash_of(walk, n));
 	stored_tree_read_tops(tree, tops);
+	for (size_t n = walk->first; n < Min(walk->end, walk->first + PREFETCHED_KEYS); n++)
+		if (!shards_lack_key(walk, &tree->shards, n))
+			shard_tree_prefetch(&tree->shards, hash_of(walk, n));
 }
 
 void
@@ -155,7 +161,7 @@ look_ahead(Walk *waiting)
 		for (size_t n = walk.first; n < walk.end && !tree.shards.has_changed_shard; n++)
 		{
 			CHECK_FOR_INTERRUPTS();
-			if (!shard_tree_contains(&tree.shards, hash_of(&walk, n)))
+			if (!shards_contain(&tree.shards, hash_of(&walk, n)))
 				waiting->lacked_at[n] = top_version(&tree.shards, hash_of(&walk, n));
 		}
 		stored_tree_unpin(&tree);
@@ -193,13 +199,10 @@ change_in_memory(const Walk *walk, ShardTree *tree)
 	return made;
 }
 
-/* Batches that wait meet at their first roots, so only there is a wait put to use. */
-static void
-change_root(Walk *walk)
+/* False if the root is held, and the batch should have waited. */
+static bool
+change_root(const Walk *walk, bool wait)
 {
-	const KeyBatch *batch = walk->batch;
-	bool wait = batch->wait && (walk->first > 0 || walk->end == batch->count || batch->removes);
-
 	for (;;)
 	{
 		StoredTree tree;
@@ -212,20 +215,30 @@ change_root(Walk *walk)
 
 		WriteResult result = made.count > 0 ? stored_tree_write(&tree, wait) : WRITE_DONE;
 
-		if (result == WRITE_DONE)
-			return;
-		if (result == WRITE_REFUSED && !batch->wait)
-		{
-			stored_tree_set_aside(&tree, made, batch->removes);
-			return;
-		}
+		if (result == WRITE_REFUSED && walk->batch->wait)
+			return false;
 		if (result == WRITE_REFUSED)
-		{
-			look_ahead(walk);
-			wait = true;
-		}
+			stored_tree_set_aside(&tree, made, walk->batch->removes);
+		if (result != WRITE_STALE)
+			return true;
 		shared_table_use_snapshot(walk->table, GetTransactionSnapshot());
 	}
+}
+
+/*
+ * Large batches meet at their first root.  They go in the order of their arrival, since the
+ * snapshot of one that is passed over would keep the others' old row versions from being pruned.
+ */
+static void
+change_first_root(Walk *walk)
+{
+	if (change_root(walk, false))
+		return;
+	if (!walk->batch->removes)
+		look_ahead(walk);
+	join_root_queue(walk->table, walk->root);
+	change_root(walk, true);
+	leave_root_queue(walk->table, walk->root);
 }
 
 /* The snapshot is as new as the isolation level allows, and shows the statement's earlier calls. */
@@ -237,7 +250,10 @@ shared_change(SharedTable *table, const KeyBatch *batch)
 	CommandCounterIncrement();
 	shared_table_use_snapshot(table, GetTransactionSnapshot());
 	while (next_root(&walk))
-		change_root(&walk);
+		if (walk.first == 0 && walk.end < batch->count)
+			change_first_root(&walk);
+		else
+			change_root(&walk, batch->wait);
 	end_walk(&walk);
 	CommandCounterIncrement();
 }

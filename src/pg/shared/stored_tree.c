@@ -356,16 +356,46 @@ root_has_moved(const SharedTable *table, bool wait)
 	return WRITE_REFUSED;
 }
 
+/* Locks on a root's number.  No row has either offset. */
+typedef enum RootLock
+{
+	ROOT_CREATION = 0,
+	ROOT_QUEUE = PG_UINT16_MAX
+} RootLock;
+
+static LOCKTAG
+root_lock(const SharedTable *table, uint64 root, RootLock purpose)
+{
+	LockRelId id = table->rel->rd_lockInfo.lockRelId;
+	LOCKTAG tag;
+
+	SET_LOCKTAG_TUPLE(tag, id.dbId, id.relId, (BlockNumber) root, purpose);
+	return tag;
+}
+
+void
+join_root_queue(const SharedTable *table, uint64 root)
+{
+	LOCKTAG tag = root_lock(table, root, ROOT_QUEUE);
+
+	LockAcquire(&tag, ExclusiveLock, false, false);
+}
+
+void
+leave_root_queue(const SharedTable *table, uint64 root)
+{
+	LOCKTAG tag = root_lock(table, root, ROOT_QUEUE);
+
+	LockRelease(&tag, ExclusiveLock, false);
+}
+
 /* Creators take turns under a lock that lasts only for the check and the insertion. */
 static WriteResult
 create_root(StoredTree *tree, bool wait)
 {
-	LockRelId table = tree->table->rel->rd_lockInfo.lockRelId;
+	LOCKTAG tag = root_lock(tree->table, tree->shards.root, ROOT_CREATION);
 	TransactionId creator;
-	LOCKTAG tag;
 
-	/* No row has the offset 0. */
-	SET_LOCKTAG_TUPLE(tag, table.dbId, table.relId, (BlockNumber) tree->shards.root, 0);
 	if (LockAcquire(&tag, ExclusiveLock, false, !wait) == LOCKACQUIRE_NOT_AVAIL)
 		return WRITE_REFUSED;
 

@@ -36,6 +36,13 @@ extern void stored_tree_unpin(StoredTree *tree);
 /* Writes all of the tree's changes or none.  With "wait", it is never refused. */
 extern WriteResult stored_tree_write(StoredTree *tree, bool wait);
 
+/*
+ * Waits behind others who want the root.  PostgreSQL's own queue is for one version of a row, and
+ * loses its order with the next.
+ */
+extern void join_root_queue(const SharedTable *table, uint64 root);
+extern void leave_root_queue(const SharedTable *table, uint64 root);
+
 /* Stores additions or removals in a side row, which needs no lock. */
 extern void stored_tree_set_aside(StoredTree *tree, HashList changes, bool are_removals);
 
