@@ -178,7 +178,7 @@ static HashList
 change_in_memory(const Walk *walk, ShardTree *tree)
 {
 	const KeyBatch *batch = walk->batch;
-	HashList made = {host_alloc((walk->end - walk->first) * sizeof(uint64))};
+	HashList made = {.hashes = host_alloc((walk->end - walk->first) * sizeof(uint64))};
 
 	for (size_t n = walk->first; n < walk->end; n++)
 	{

@@ -273,7 +273,8 @@ hold_key(List **list, HeldKeys entry, const TrackedColumn *tracked, TupleTableSl
 static void
 hold_within_memory(const TrackedColumn *tracked, TupleTableSlot *row, bool removes)
 {
-	size_t count = hold_key(&held_keys, (HeldKeys){tracked->filter, removes}, tracked, row);
+	size_t count = hold_key(&held_keys, (HeldKeys){.filter = tracked->filter, .removes = removes},
+							tracked, row);
 
 	if (count >= Min(maintenance_work_mem * (size_t) 1024 / HELD_KEY_BYTES, HELD_KEYS_MAX))
 		write_keys(!has_nested_removal);
@@ -308,7 +309,9 @@ hold_removal(const TrackedColumn *tracked, const TriggerData *event)
 	if (is_own_row &&
 		(tracked->has_untracked_parent || DatumGetInt32(OidFunctionCall0(F_PG_TRIGGER_DEPTH)) > 1))
 	{
-		HeldKeys late = {tracked->filter, true, .source = source,
+		HeldKeys late = {.filter = tracked->filter,
+						 .removes = true,
+						 .source = source,
 						 .trigger = event->tg_trigger->tgoid};
 
 		hold_key(&late_removals, late, tracked, event->tg_trigslot);
