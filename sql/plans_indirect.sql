@@ -19,6 +19,8 @@ SELECT query, judge.* FROM (VALUES
     ('SELECT b.id FROM users a JOIN others b USING (id) WHERE a.id <@ #old ORDER BY b.created DESC LIMIT 1',
      'SELECT (SELECT name FROM others WHERE id = a.id) FROM users a WHERE id = ANY (#old::bigint[])'),
     ('SELECT b.g FROM others b WHERE id IN (SELECT id FROM users WHERE id <@ #few) ORDER BY b.g LIMIT 1', NULL),
+    ('WITH kinds AS MATERIALIZED (SELECT generate_series(0, 1) AS n) '
+     'SELECT b.g FROM users a JOIN others b ON b.id = a.g JOIN kinds ON n = b.g % 2 WHERE a.id <@ #few ORDER BY b.g LIMIT 1', NULL),
     ('SELECT count(b.name) FROM users a JOIN others b USING (id) WHERE a.id <@ #few', NULL),
     ('SELECT name FROM users WHERE id <@ ANY (ARRAY[#few, NULL, #other])',
      'SELECT name FROM users WHERE id BETWEEN 29001 AND 29015'),
@@ -74,6 +76,15 @@ SELECT run(query) @? '$.** ? (@."Index Name" == "others_created_idx" && @."Actua
        answer(query) = plain_answer(query)
 FROM concat('SELECT ARRAY(SELECT b.id FROM users a JOIN others b USING (id) WHERE a.id <@ ids ORDER BY b.created DESC LIMIT 1)
              FROM unnest(ARRAY[''{1..900}'', ''{1..900,29999}'', ''{2..899}'']::bitmap[]) AS ids') AS query;
+
+-- A join also chooses for the rows that it changes, unless those are a partition's.
+BEGIN;
+SET LOCAL random_page_cost = 20;
+SELECT target, set, our_nodes(plan_of(query)), cardinality(answer(query))
+FROM unnest('{others,parts}'::text[]) AS target, unnest('{few,late}'::text[]) AS set,
+     format('UPDATE %s b SET name = a.name FROM users a WHERE a.id = b.id AND a.id <@ (SELECT hidden(%L)) RETURNING 1',
+            target, set) AS query;
+ROLLBACK;
 
 -- The union is not built where that could take longer than the query, nor of rows that a policy hides.
 CREATE TABLE bands AS SELECT n, int8range(n * 9, n * 9 + 3)::bitmap AS b FROM generate_series(1, 1200) AS n;

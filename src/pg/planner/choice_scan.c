@@ -305,7 +305,9 @@ choose_branch(ChoiceScan *scan)
 
 		if (scan->table)
 			lend_computed_sets(scan, below_gate(many));
-		if (members > plan_field(scan, CHOICE_TRIAL_MAX) ||
+
+		/* The recheck of a changed row is given that row only once, so it must not be dropped. */
+		if (members > plan_field(scan, CHOICE_TRIAL_MAX) || many->state->es_epq_active ||
 			passes_trial(scan, many, trial_budget(scan, members)))
 			return many;
 	}

@@ -35,19 +35,32 @@ typedef struct Leader
 
 /* The paths of a foreign table, a subquery or another extension may not bear making two plans. */
 static bool
+can_be_scanned_twice(PlannerInfo *root, RelOptInfo *rel)
+{
+	const RangeTblEntry *entry = planner_rt_fetch(rel->relid, root);
+
+	if (IS_DUMMY_REL(rel))
+		return true;
+	if (entry->inh)
+		return !IsA(rel->cheapest_total_path, CustomPath);
+	if (entry->rtekind == RTE_RELATION)
+		return heap_is_whole_table(root, rel);
+
+	/* All scans of a recursive query's rows share one position in them. */
+	return entry->rtekind != RTE_SUBQUERY && !entry->self_reference;
+}
+
+static bool
 can_be_planned_twice(PlannerInfo *root)
 {
-	if (root->hasLateralRTEs ||
-		(root->parse->commandType != CMD_SELECT && root->parse->commandType != CMD_INSERT))
+	/* A custom scan can pass on neither a lateral reference nor a changed partition's row id. */
+	if (root->hasLateralRTEs || root->row_identity_vars)
 		return false;
 	for (int i = 1; i < root->simple_rel_array_size; i++)
 	{
 		RelOptInfo *rel = root->simple_rel_array[i];
 
-		if (!rel || !IS_SIMPLE_REL(rel) || IS_DUMMY_REL(rel))
-			continue;
-		if (planner_rt_fetch(i, root)->inh ? IsA(rel->cheapest_total_path, CustomPath)
-										   : !heap_is_whole_table(root, rel))
+		if (rel && IS_SIMPLE_REL(rel) && !can_be_scanned_twice(root, rel))
 			return false;
 	}
 	return true;
