@@ -1,4 +1,5 @@
-# Shared filters under eight clients, and through a crash, a standby, a dump and logical replication.
+# Shared filters under eight clients, and through a crash, a standby, a dump, pg_upgrade and logical
+# replication.
 use strict;
 use warnings;
 
@@ -122,6 +123,33 @@ is($node->safe_psql('restored', "SELECT bf_stats('guard'), cf_stats('counts')") 
 	'a dump restores the filters and their parameters');
 $node->safe_psql('restored', "TRUNCATE items_0; $more; $more; UPDATE items SET key = key - 1000 WHERE key < 0");
 is($node->safe_psql('restored', $agrees), 't|0|0', 'and their triggers');
+
+my $upgraded = PostgreSQL::Test::Cluster->new('upgraded');
+my $bindir = (run_command([qw(pg_config --bindir)]))[0];
+
+$upgraded->init(extra => [qw(--encoding=UTF8 --no-locale)]);
+$node->stop;
+command_ok(
+	[   'env', '--chdir=' . PostgreSQL::Test::Utils::tempdir, 'pg_upgrade',
+		'--old-bindir' => $bindir,
+		'--old-datadir' => $node->data_dir,
+		'--new-datadir' => $upgraded->data_dir,
+		'--old-port' => $node->port,
+		'--new-port' => $upgraded->port,
+		'--socketdir' => $upgraded->host
+	],
+	'pg_upgrade');
+$node->start;
+$upgraded->start;
+$upgraded->safe_psql('postgres', <<~'SQL');
+	TRUNCATE items_0;
+	ALTER TABLE items DETACH PARTITION items_0;
+	INSERT INTO items_0 (id, key) SELECT n, n FROM generate_series(-99, -1) AS n
+	WHERE satisfies_hash_partition('items'::regclass, 2, 0, n::bigint);
+	ALTER TABLE items ATTACH PARTITION items_0 FOR VALUES WITH (MODULUS 2, REMAINDER 0)
+	SQL
+is($upgraded->safe_psql('postgres', $agrees), 't|0|0', 'pg_upgrade keeps the filters and the event trigger');
+$upgraded->stop;
 
 $node->command_ok([ qw(pg_restore --exit-on-error --schema-only --dbname=replica), $dump ], 'restore the schema');
 $node->safe_psql('postgres', <<~'SQL');
