@@ -25,6 +25,7 @@
 #include "parser/parsetree.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 #include "utils/selfuncs.h"
 
 #include "pg/planner/bitmap_selfuncs.h"
@@ -104,6 +105,37 @@ read_slot(const Side *side, int kind, int parts)
 	return (AttStatsSlot){0};
 }
 
+/*
+ * Unpacking the commonest members is a third of planning a simple query, so those of the last column
+ * are kept.  The result is good until the next call.  Only a row of the catalog can be recognized.
+ */
+static AttStatsSlot
+read_members(const Side *side)
+{
+	static MemoryContext context;
+	static AttStatsSlot members;
+	static ItemPointerData place;
+	static TransactionId writer;
+	HeapTuple row = side->readable;
+
+	if (ItemPointerIsValid(&place) && row->t_tableOid == StatisticRelationId &&
+		ItemPointerEquals(&place, &row->t_self) && writer == HeapTupleHeaderGetRawXmin(row->t_data))
+		return members;
+	if (!context)
+		context = AllocSetContextCreate(TopMemoryContext, "bitmap statistics", ALLOCSET_SMALL_SIZES);
+	ItemPointerSetInvalid(&place);
+	MemoryContextReset(context);
+
+	MemoryContext caller = MemoryContextSwitchTo(context);
+
+	members = read_slot(side, STATISTIC_KIND_MCELEM, ATTSTATSSLOT_VALUES | ATTSTATSSLOT_NUMBERS);
+	MemoryContextSwitchTo(caller);
+	if (row->t_tableOid == StatisticRelationId)
+		place = row->t_self;
+	writer = HeapTupleHeaderGetRawXmin(row->t_data);
+	return members;
+}
+
 static SetStatistics
 read_set_statistics(const Side *side)
 {
@@ -112,8 +144,7 @@ read_set_statistics(const Side *side)
 
 	if (statistics.sizes.nnumbers < 2)
 		return (SetStatistics){0};
-	statistics.members =
-		read_slot(side, STATISTIC_KIND_MCELEM, ATTSTATSSLOT_VALUES | ATTSTATSSLOT_NUMBERS);
+	statistics.members = read_members(side);
 	statistics.quantiles = statistics.sizes.nnumbers - 1;
 	statistics.mean_size = statistics.sizes.numbers[statistics.quantiles];
 	return statistics;
@@ -122,7 +153,6 @@ read_set_statistics(const Side *side)
 static void
 free_set_statistics(SetStatistics *statistics)
 {
-	free_attstatsslot(&statistics->members);
 	free_attstatsslot(&statistics->sizes);
 }
 
