@@ -51,6 +51,12 @@ builder_start(SetBuilder *builder, BitOp op)
 	*builder = (SetBuilder){.op = op, .keys = {KEY_END, -KEY_END}};
 }
 
+size_t
+builder_dense_size(const SetBuilder *builder)
+{
+	return builder->bit_array ? bit_array_size(builder->bit_array) : 0;
+}
+
 static void
 merge_top_layers(SetBuilder *builder)
 {
@@ -93,7 +99,7 @@ finish_bit_array(SetBuilder *builder)
 static void
 refuse_if_too_large(SetBuilder *builder)
 {
-	size_t held = builder->bit_array ? bit_array_size(builder->bit_array) : 0;
+	size_t held = builder_dense_size(builder);
 	Fault fault;
 
 	for (int i = 0; i < builder->layer_count; i++)

@@ -53,6 +53,9 @@ builder_add_id(SetBuilder *builder, int64_t id)
 	builder->ids[builder->id_count++] = id;
 }
 
+/* The bytes of the plain bit array that it keeps dense members in, or 0. */
+extern size_t builder_dense_size(const SetBuilder *builder);
+
 /* The set so far.  It belongs to the builder, and lasts until more is added. */
 extern Blob builder_result(SetBuilder *builder);
 

@@ -171,6 +171,82 @@ make_probes(Probes *probes, SetWriter *writer)
 	return hits;
 }
 
+/* Bitsets of consecutive chunks, which lie side by side as one array of bits. */
+typedef struct Stretch
+{
+	const uint8_t *bytes;
+	uint64_t first_id;
+	uint64_t bits;
+} Stretch;
+
+static Stretch
+longest_stretch(const Set *dense)
+{
+	Stretch longest = {0};
+	uint32_t start = dense->blocks_start;
+	uint64_t chunks = 0;
+
+	for (const Entry *entry = dense->entries; entry < dense->entries + dense->block_count; entry++)
+	{
+		uint32_t end = entry_end(entry);
+
+		if (entry_kind(entry) != CONTAINER_BITSET || end != start + CHUNK_BYTES ||
+			end > dense->blocks_end)
+			chunks = 0;
+		else if (chunks > 0 && entry_key(entry) == entry_key(entry - 1) + 1)
+			chunks++;
+		else
+			chunks = 1;
+		if (chunks * CHUNK_IDS > longest.bits)
+			longest = (Stretch){dense->bytes + end - chunks * CHUNK_BYTES,
+								key_first_id(entry_key(entry) - (int64_t) chunks + 1),
+								chunks * CHUNK_IDS};
+		start = end;
+	}
+	return longest;
+}
+
+/* "last" is the last offset, which only in a damaged list is not the greatest. */
+ALWAYS_INLINE void
+add_offsets(Probes *probes, const uint8_t *bitsets, const SetBlock *block, const uint8_t *list,
+			unsigned width, uint64_t last)
+{
+	int64_t *ids = probes->ids + probes->count;
+	const uint8_t **bytes = probes->bytes + probes->count;
+	int64_t base = key_first_id(block->key);
+	uint32_t count = block->count;
+
+	probes->count += count;
+	for (uint32_t i = 0; i < count; i++)
+	{
+		uint64_t offset = LESSER(list_offset(list, i, width), last);
+
+		__builtin_prefetch(bitsets + offset / 8, 0, 2);
+		bytes[i] = bitsets + offset / 8;
+		ids[i] = (int64_t) ((uint64_t) base + offset);
+	}
+}
+
+/* As add_probes(), without the directory.  False unless the block lies within the stretch. */
+static bool
+add_probes_within(Probes *probes, Set *sparse, const SetBlock *block, Stretch stretch)
+{
+	const uint8_t *list = set_read(sparse, block->start, block->size);
+	unsigned width = block->kind == BLOCK_LIST ? block->size / block->count : sizeof(Low);
+	uint64_t first = (uint64_t) key_first_id(block->key) - stretch.first_id;
+	uint64_t last = list_offset(list, block->count - 1, width);
+
+	if (first >= stretch.bits || last >= stretch.bits - first)
+		return false;
+	if (width == 2)
+		add_offsets(probes, stretch.bytes + first / 8, block, list, 2, UINT16_MAX);
+	else if (width == 3)
+		add_offsets(probes, stretch.bytes + first / 8, block, list, 3, last);
+	else
+		add_offsets(probes, stretch.bytes + first / 8, block, list, width, last);
+	return true;
+}
+
 bool
 has_only_few_ids_per_block(const Set *set)
 {
@@ -187,12 +263,17 @@ probe_all(Set *sparse, Set *dense, SetWriter *writer)
 	Probes probes;
 	int64_t hits = 0;
 
+	/* Finding the stretch must cost less than the probes. */
+	Stretch stretch =
+		sparse->cardinality >= dense->block_count ? longest_stretch(dense) : (Stretch){0};
+
 	probes.count = 0;
 	for (uint32_t index = 0; index < sparse->block_count; index++)
 	{
 		SetBlock block = set_block(sparse, index);
 
-		add_probes(&probes, sparse, &block, dense);
+		if (!add_probes_within(&probes, sparse, &block, stretch))
+			add_probes(&probes, sparse, &block, dense);
 		if (probes.count >= LIST_MAX)
 			hits += make_probes(&probes, writer);
 	}

@@ -73,9 +73,41 @@ probing_agrees(void)
 	}
 }
 
+static void
+count_both(void *values)
+{
+	Set sparse;
+	Set dense;
+
+	set_count_combined(BIT_AND, set_of_value(&sparse, ((Blob *) values)[0]),
+					   set_of_value(&dense, ((Blob *) values)[1]));
+}
+
+/* The sanitizers are the judges.  The dense set is damaged in its directory. */
+static void
+damage_stays_in_bounds(void)
+{
+	Blob values[2] = {[1] = random_dense(0)};
+
+	for (int round = 0; round < 50; round++)
+	{
+		values[0] = random_sparse(0);
+		for (int i = 0; i < 20 && values[0].size > 100; i++)
+			values[0].bytes[random_below(values[0].size / 2) + sizeof(SetHeader)] = random_word();
+		if (round % 10 == 9)
+			values[1].bytes[values[1].size - 1 - random_below(CHUNKS * sizeof(Entry))] =
+				random_word();
+
+		const Fault *fault = host_try(count_both, values);
+
+		CHECK(fault == NULL || fault->kind == FAULT_DAMAGED);
+	}
+}
+
 int
 main(void)
 {
 	check_run("probing agrees with intersection", probing_agrees, 4);
+	check_run("damaged sets are probed within bounds", damage_stays_in_bounds, 2);
 	return check_done();
 }

@@ -23,6 +23,9 @@
 #define FEW_IDS_SIZE_MIN 32
 #define FEW_IDS_SIZE_MAX 2048
 
+/* A union holds up to three times its bit array.  Four times this stays mapped for the next one. */
+#define REUSED_BIT_ARRAY_MAX ((size_t) 4 << 20)
+
 typedef struct __attribute__((packed, may_alias)) FewIds
 {
 	uint8 tag;
@@ -288,6 +291,7 @@ SQL_FUNCTION(bitmap_agg_final)
 
 	State *state = state_enter_to_read(PG_GETARG_DATUM(0), &union_state);
 	bool is_window = AggCheckCallContext(fcinfo, NULL) == AGG_CONTEXT_WINDOW;
+	size_t dense_size = builder_dense_size(state->working);
 	bool is_snapshot =
 		(is_window || PG_VERSION_NUM < 160000) && builder_prepare_snapshot(state->working);
 	Blob set = is_snapshot ? (Blob){0} : builder_result(state->working);
@@ -297,6 +301,8 @@ SQL_FUNCTION(bitmap_agg_final)
 		set = builder_snapshot(state->working);
 	if (is_window)
 		expect_values_of_size(set.size);
+	else
+		expect_values_of_size(Min(dense_size, REUSED_BIT_ARRAY_MAX) / 2);
 	return value_datum(set);
 }
 
