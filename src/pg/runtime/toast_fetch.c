@@ -54,6 +54,7 @@ typedef struct Fetch
 	size_t at;
 	size_t end;
 	char *out;                /* where the byte "at" goes */
+	const char *ahead;        /* the end of what is left to prefetch of the next page, or NULL */
 	ItemPointerData previous; /* the place of the last chunk that the index found */
 } Fetch;
 
@@ -92,6 +93,38 @@ find_row(const Fetch *fetch, Buffer buffer, HeapTuple tuple)
 	return row_of(tuple)->id == fetch->value;
 }
 
+/* A page fills from its end.  A slice of a few chunks would wait for it, and use little of it. */
+static inline void
+plan_prefetch(Fetch *fetch, const char *next_page)
+{
+	bool is_wanted = fetch->end - fetch->at > EXTERN_TUPLES_PER_PAGE * TOAST_MAX_CHUNK_SIZE;
+
+	fetch->ahead = next_page && is_wanted ? next_page + BLCKSZ : NULL;
+}
+
+/* Asks for a line of the next page with each one copied: all at once, they would stall the copy. */
+static inline void
+copy_bytes(Fetch *fetch, const char *from, size_t size)
+{
+	char *out = fetch->out;
+	size_t done = 0;
+
+	if (fetch->ahead)
+	{
+		const char *ahead = fetch->ahead -= BLCKSZ / EXTERN_TUPLES_PER_PAGE;
+
+		for (; done + CACHE_LINE_SIZE <= size; done += CACHE_LINE_SIZE)
+		{
+			__builtin_prefetch(ahead + done, 0, 0);
+			memcpy(out + done, from + done, CACHE_LINE_SIZE);
+		}
+		__builtin_prefetch(ahead + done, 0, 0);
+	}
+	memcpy(out + done, from + done, size - done);
+	fetch->out += size;
+	fetch->at += size;
+}
+
 static inline void
 copy_row(Fetch *fetch, HeapTuple tuple)
 {
@@ -101,9 +134,7 @@ copy_row(Fetch *fetch, HeapTuple tuple)
 	if (row->sequence != next_chunk(fetch).sequence || HeapTupleHasNulls(tuple) ||
 		VARATT_IS_EXTERNAL(row->data) || VARSIZE_ANY_EXHDR(row->data) != size)
 		fail_damaged("a TOAST chunk is missing or has the wrong size");
-	memcpy(fetch->out, VARDATA_ANY(row->data), VARSIZE_ANY_EXHDR(row->data));
-	fetch->out += size;
-	fetch->at += size;
+	copy_bytes(fetch, VARDATA_ANY(row->data), size);
 }
 
 /*
@@ -130,8 +161,7 @@ copy_from_place(Fetch *fetch, ItemPointerData place)
 	if (buffer == InvalidBuffer)
 		return false;
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
-	if (fetch->end - start > EXTERN_TUPLES_PER_PAGE * TOAST_MAX_CHUNK_SIZE)
-		prefetch_hinted_page(fetch->table, block + 1, BLCKSZ);
+	plan_prefetch(fetch, prefetch_hinted_page(fetch->table, block + 1, CACHE_LINE_SIZE));
 	for (; fetch->at < fetch->end && find_row(fetch, buffer, &tuple) &&
 		   row_of(&tuple)->sequence == next_chunk(fetch).sequence && is_surely_alive(tuple.t_data);
 		 tuple.t_self.ip_posid++)
@@ -181,19 +211,6 @@ copy_chunk(Fetch *fetch, Buffer buffer, ItemPointerData place)
 	copy_row(fetch, &tuple);
 }
 
-static Buffer
-pin_and_prefetch(Relation table, BlockNumber block, int chunks_wanted)
-{
-	Buffer buffer = read_buffer_by_hint(table, block);
-	const char *page = BufferGetBlock(buffer);
-
-	/* A slice of a few chunks would wait for the rest of the page, and use none of it. */
-	for (int offset = 0; chunks_wanted >= EXTERN_TUPLES_PER_PAGE && offset < BLCKSZ;
-		 offset += CACHE_LINE_SIZE)
-		__builtin_prefetch(page + offset, 0, 0);
-	return buffer;
-}
-
 static void
 copy_batch(Fetch *fetch, ItemPointerData *places, int count)
 {
@@ -206,9 +223,13 @@ copy_batch(Fetch *fetch, ItemPointerData *places, int count)
 		while (end < count &&
 			   ItemPointerGetBlockNumber(&places[end]) == ItemPointerGetBlockNumber(&places[first]))
 			end++;
+		fetch->ahead = NULL;
 		if (end < count)
-			next = pin_and_prefetch(fetch->table, ItemPointerGetBlockNumber(&places[end]),
-									count - end);
+		{
+			next = read_buffer_by_hint(fetch->table, ItemPointerGetBlockNumber(&places[end]));
+			__builtin_prefetch(BufferGetPage(next));
+			plan_prefetch(fetch, BufferGetPage(next));
+		}
 		LockBuffer(buffer, BUFFER_LOCK_SHARE);
 		for (int i = first; i < end; i++)
 			copy_chunk(fetch, buffer, places[i]);
