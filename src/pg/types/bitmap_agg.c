@@ -23,8 +23,8 @@
 #define FEW_IDS_SIZE_MIN 32
 #define FEW_IDS_SIZE_MAX 2048
 
-/* A union holds up to three times its bit array.  Four times this stays mapped for the next one. */
-#define REUSED_BIT_ARRAY_MAX ((size_t) 4 << 20)
+/* A union holds up to three times its bit array.  Up to this size, that stays mapped for the next. */
+#define REUSED_BIT_ARRAY_MAX ((size_t) 16 << 20)
 
 typedef struct __attribute__((packed, may_alias)) FewIds
 {
@@ -301,8 +301,8 @@ SQL_FUNCTION(bitmap_agg_final)
 		set = builder_snapshot(state->working);
 	if (is_window)
 		expect_values_of_size(set.size);
-	else
-		expect_values_of_size(Min(dense_size, REUSED_BIT_ARRAY_MAX) / 2);
+	else if (dense_size <= REUSED_BIT_ARRAY_MAX)
+		expect_values_of_size(dense_size / 2);
 	return value_datum(set);
 }
 
