@@ -105,25 +105,37 @@ read_slot(const Side *side, int kind, int parts)
 	return (AttStatsSlot){0};
 }
 
+/* One version of a row of pg_statistic. */
+typedef struct StatisticsVersion
+{
+	Oid table;
+	TransactionId writer;
+	AttrNumber column;
+	ItemPointerData place;
+} StatisticsVersion;
+
 /*
- * Unpacking the commonest members is a third of planning a simple query, so those of the last column
- * are kept.  The result is good until the next call.  Only a row of the catalog can be recognized.
+ * Unpacking the commonest members is a third of planning a simple query, so those of the last
+ * column are kept.  The result is good until the next call.
  */
 static AttStatsSlot
 read_members(const Side *side)
 {
 	static MemoryContext context;
 	static AttStatsSlot members;
-	static ItemPointerData place;
-	static TransactionId writer;
+	static StatisticsVersion kept;
 	HeapTuple row = side->readable;
+	Form_pg_statistic form = (Form_pg_statistic) GETSTRUCT(row);
+	StatisticsVersion version = {form->starelid, HeapTupleHeaderGetRawXmin(row->t_data),
+								 form->staattnum, row->t_self};
 
-	if (ItemPointerIsValid(&place) && row->t_tableOid == StatisticRelationId &&
-		ItemPointerEquals(&place, &row->t_self) && writer == HeapTupleHeaderGetRawXmin(row->t_data))
+	/* A hook's row, or one of extended statistics, has no version. */
+	if (row->t_tableOid == StatisticRelationId && memcmp(&version, &kept, sizeof(kept)) == 0)
 		return members;
 	if (!context)
-		context = AllocSetContextCreate(TopMemoryContext, "bitmap statistics", ALLOCSET_SMALL_SIZES);
-	ItemPointerSetInvalid(&place);
+		context =
+			AllocSetContextCreate(TopMemoryContext, "bitmap statistics", ALLOCSET_SMALL_SIZES);
+	kept.table = InvalidOid;
 	MemoryContextReset(context);
 
 	MemoryContext caller = MemoryContextSwitchTo(context);
@@ -131,8 +143,7 @@ read_members(const Side *side)
 	members = read_slot(side, STATISTIC_KIND_MCELEM, ATTSTATSSLOT_VALUES | ATTSTATSSLOT_NUMBERS);
 	MemoryContextSwitchTo(caller);
 	if (row->t_tableOid == StatisticRelationId)
-		place = row->t_self;
-	writer = HeapTupleHeaderGetRawXmin(row->t_data);
+		kept = version;
 	return members;
 }
 
