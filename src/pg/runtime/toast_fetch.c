@@ -298,7 +298,8 @@ fetch_from_heap(Relation table, Oid value, size_t start, size_t end, bool to_the
 	init_toast_snapshot(snapshot);
 #endif
 
-	Fetch fetch = {table, snapshot, value, start, end, out};
+	Fetch fetch = {
+		.table = table, .snapshot = snapshot, .value = value, .at = start, .end = end, .out = out};
 
 	copy_without_index(&fetch);
 	if (fetch.at < end)

@@ -23,7 +23,7 @@
 #define FEW_IDS_SIZE_MIN 32
 #define FEW_IDS_SIZE_MAX 2048
 
-/* A union holds up to three times its bit array.  Up to this size, that stays mapped for the next. */
+/* With a bit array of up to this size, a union leaves its memory mapped for the next one. */
 #define REUSED_BIT_ARRAY_MAX ((size_t) 16 << 20)
 
 typedef struct __attribute__((packed, may_alias)) FewIds
