@@ -23,7 +23,7 @@ sub shell_ok
 	my ($commands, $name) = @_;
 	my $start = "source scripts/lib/common.sh; source scripts/lib/server.sh; cd '$work'";
 
-	return command_ok([ 'bash', '-c', "$start\n$commands" ], $name);
+	return ok(run_log([ 'bash', '-c', "$start\n$commands" ]), $name);
 }
 
 # The commands install the extension under $DESTDIR, a new copy of PostgreSQL that lacks it.
