@@ -63,9 +63,12 @@ read_buffer_if_hinted(Relation rel, BlockNumber block)
 	if (hint == InvalidBuffer || RelationUsesLocalBuffers(rel) ||
 		!ReadRecentBuffer(rel->rd_locator, MAIN_FORKNUM, block, hint))
 		return InvalidBuffer;
+#if PG_VERSION_NUM < 150000
+	pgBufferUsage.shared_blks_hit++;
+#endif
 	if (is_time_to_count_use())
 	{
-		/* The server has counted a hit already, and will count another. */
+		/* A hit has been counted already, and the server will count another. */
 		pgBufferUsage.shared_blks_hit--;
 		ReleaseBuffer(hint);
 		return *hint_of(rel, block) = ReadBuffer(rel, block);
