@@ -1,5 +1,7 @@
 -- bitmap_pick, strict formulas, bitmap_quote_tag, and ids as JSON strings.
+\set ECHO none
 \i sql/include/bitmap_helpers.sql
+\set ECHO all
 
 -- A pick has the count asked for, grows by one member at a time, and is a sample of the same size.
 INSERT INTO sample (name, b) VALUES ('large', '{1..300000}'),

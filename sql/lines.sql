@@ -1,5 +1,7 @@
 -- Files with one id on each line are read as people save them, or refused with the line and cause.
+\set ECHO none
 \i sql/include/bitmap_helpers.sql
+\set ECHO all
 
 SELECT count(*) AS sets,
        count(*) FILTER (WHERE file <> convert_to(array_to_string(ids || NULL::bigint, E'\n', ''), 'UTF8')
