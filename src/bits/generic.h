@@ -17,8 +17,8 @@
  *	block_compress(a, mask)		the lanes in the mask, moved to the front
  *
  * A level that has a better decode_word() or block_add_if_below(), or has decode_bytes(), says so
- * with a HAVE_ macro.  One that compares more lows at once than it can shuffle defines PAIRED_LOWS,
- *and match_pairs(a, b): a mask of which of that many lows in "a" are among as many in "b".
+ * with a HAVE_ macro.  One that compares more lows at once than it can shuffle defines PAIRED_LOWS
+ * and match_pairs(a, b): a mask of which of that many lows in "a" are among as many in "b".
  */
 #include <string.h>
 

@@ -160,8 +160,7 @@ marked_bits(bool edges, const Word *words, uint32_t i)
 /* With up to this many bits to a word, most bytes have none. */
 #define SPARSE_WORD_BITS 4
 
-/* Packs the bytes that have any of those bits, so that each step of decoding finds eight or more.
- */
+/* Packs the bytes that have any of those bits, so that each step decodes eight or more. */
 INLINE uint32_t
 decode_sparse_words(bool edges, const Word *words, uint32_t n, uint32_t limit, Low *out)
 {

@@ -26,7 +26,7 @@
 /* A power of two, so that doubling reaches a page. */
 #define ROOM_MIN 4
 
-/* 16 MB, which gets huge pages.  A list has long been split, and frees no page, by its first. */
+/* 16 MB, for huge pages.  Only split() frees pages, and it comes long before the first slab. */
 #define SLAB_PAGES 4096
 
 /* An index of this many entries is kept on the stack. */

@@ -1,7 +1,6 @@
 /*
  * code_gatherer.h
- *		Gathers the distinct integers of a run of batches as a set, at a bit operation for each
- *item.
+ *		Gathers the distinct integers of a run of batches as a set, at one bit operation each.
  *
  * It serves a column whose dictionary is a range, so that a code is a place in a bitset.
  */

@@ -6,8 +6,8 @@
 
 #include "miscadmin.h"
 
-#include "pg/runtime/buffer_hint.h"
 #include "pg/index/directory.h"
+#include "pg/runtime/buffer_hint.h"
 
 typedef struct Input
 {

@@ -9,8 +9,8 @@
 #include "storage/lmgr.h"
 #include "storage/smgr.h"
 
-#include "pg/runtime/buffer_hint.h"
 #include "pg/index/page.h"
+#include "pg/runtime/buffer_hint.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

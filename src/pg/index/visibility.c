@@ -7,12 +7,12 @@
  * the last two.  That is enough:
  *
  * - A row enters the heap, and clears its page's bit, before it enters the index.  So the bit of a
- *	 row in the view was set, if it is in the copy, by a VACUUM that came after the row.
+ *   row in the view was set, if it is in the copy, by a VACUUM that came after the row.
  * - That VACUUM found the row visible to every snapshot, and so to ours; or else it removed the
- *row. But it removes a row only after a bulk delete has published its death.  Had that been before
- *the view the row would not be live in it, and it was not between the view and the copy.
+ *   row.  But it removes a row only after a bulk delete has published its death.  Had that been
+ *   before the view the row would not be live in it, and it was not between the view and the copy.
  * - A later delete of the row clears the bit before it commits.  If our snapshot sees the delete,
- *the bit was cleared before the copy, and only the removal of the row can set it again.
+ *   the bit was cleared before the copy, and only the removal of the row can set it again.
  *
  * Any other row is looked up in the heap.  If VACUUM has removed it by then, its slot is empty or
  * holds a row that is newer than the snapshot.  A standby replays all this in the same order.

@@ -1,7 +1,6 @@
 /*
  * choice_scan.c
- *		Runs one of two plans for a table, a join or groups, by the size of the sets in its
- *conditions.
+ *		Runs one of two plans for a table, a join or groups, by the size of its conditions' sets.
  *
  * Under a LIMIT the size may not tell.  A scan in the query's order finds its first rows early if
  * the members are spread evenly, but very late if they are all at its far end, as old accounts are

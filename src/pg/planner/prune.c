@@ -4,7 +4,7 @@
  *
  * The server leaves out partitions for a list of values, and has no other way to be told which.  So
  * on a partition key "id <@ set" becomes "id = ANY (array)" where that pays.  It spares planning
- *the partitions that have no member, but each of the others plans and looks up the whole list.
+ * the partitions that have no member, but each of the others plans and looks up the whole list.
  */
 #include "postgres.h"
 

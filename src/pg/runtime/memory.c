@@ -15,12 +15,14 @@
 
 #define HUGE_PAGE_SIZE ((uintptr_t) 2 << 20)
 
-/* glibc's threshold for mapping a block by itself starts at the first and stays below the second.
- */
+/* glibc's threshold for mapping a block by itself moves between these two. */
 #define MAPPED_SIZE_MIN ((size_t) 128 << 10)
 #define MAPPED_SIZE_MAX ((size_t) 31 << 20)
 
-/* The two ends of a block fill no huge page.  One call maps each for far less than its faults. */
+/*
+ * The two ends of a block fill no huge page.  One call maps each for far less than its faults.
+ * Under 4 MB thus become resident, whether or not they are ever written.
+ */
 static inline void
 map_small_pages(char *start, size_t size)
 {

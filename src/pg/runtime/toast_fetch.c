@@ -4,8 +4,7 @@
  *
  * Most operations on stored sets spend more time here than on the sets.  The server's own loop
  * locks a page and fills a tuple slot for each chunk, and waits for memory several times on each
- * page.  This one locks each page once, and has the next one on its way to the cache while it
- *copies.
+ * page.  This one locks each page once, and prefetches the next while it copies.
  *
  * For a small slice, the index costs several times as much as the copy.  So a value that this
  * process has read before is first looked for where it was then.  A chunk says which it is, and at
@@ -139,7 +138,8 @@ copy_row(Fetch *fetch, HeapTuple tuple)
 
 /*
  * A dead row may have outlived its index entry, and its value's id be in use again.  A row that is
- * committed and was never deleted is sure to be the one that the index would find.
+ * committed and was never deleted is sure to be the one that the index would find.  The commit log
+ * still has its transaction: VACUUM freezes or removes a row before that is truncated.
  */
 static inline bool
 is_surely_alive(HeapTupleHeader header)
