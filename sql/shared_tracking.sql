@@ -225,6 +225,18 @@ TRUNCATE leaf;
 TABLE twice_has;
 DROP TRIGGER a_empty ON leaf;
 
+-- Every BEFORE TRUNCATE trigger finds the keys of the rows that it sees.
+CREATE FUNCTION probe_leaf() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    ASSERT (SELECT true = ALL (cf_exists_all('twice', array_agg(k))) FROM leaf);
+    RETURN NULL;
+END $$;
+CREATE TRIGGER z_probe BEFORE TRUNCATE ON leaf EXECUTE FUNCTION probe_leaf();
+INSERT INTO leaf SELECT generate_series(1, 70000);
+TRUNCATE leaf;
+SELECT cf_exists_all('twice', ARRAY[1, 2]), keys FROM cf_stats('twice');
+DROP TRIGGER z_probe ON leaf;
+
 -- A statement on the parent fires none of the leaf's triggers but the rows', and these come late.
 CREATE TRIGGER a_empty AFTER INSERT ON leaf FOR EACH ROW EXECUTE FUNCTION empty_leaf();
 INSERT INTO parent VALUES (1), (2), (3);

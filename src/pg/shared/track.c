@@ -112,7 +112,7 @@ cover_partitions(SharedTarget filter, const char *stem, Oid top, bool fill)
 		if (!tracking)
 			refuse_source(source, "it lacks the triggers of its parent");
 		if (fill && source->rd_rel->relkind == RELKIND_RELATION)
-			tracking_pass_rows(tracking, source, false);
+			tracking_pass_rows(tracking, source, NULL);
 		table_close(source, NoLock);
 		create_statement_triggers(tracking, lfirst_oid(cell));
 	}

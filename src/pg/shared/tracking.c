@@ -179,10 +179,10 @@ sort_rows(Tuplesortstate *sort, TupleTableSlot *slot, Relation source, AttrNumbe
 
 /* Additions wait for their roots, so that an older snapshot finds each of those changed. */
 static void
-pass_sorted_keys(SharedTable *table, Tuplesortstate *sort, TupleTableSlot *slot, bool removes)
+pass_sorted_keys(SharedTable *table, Tuplesortstate *sort, TupleTableSlot *slot, BufFile *removals)
 {
 	SharedKey *keys = palloc(SORTED_BATCH * sizeof(SharedKey));
-	KeyBatch batch = {.keys = keys, .removes = removes, .wait = !removes, .were_added = true};
+	KeyBatch batch = {.keys = keys, .wait = true};
 
 	do
 	{
@@ -193,14 +193,17 @@ pass_sorted_keys(SharedTable *table, Tuplesortstate *sort, TupleTableSlot *slot,
 			keys[batch.count++] = (SharedKey){.id = DatumGetUInt64(slot->tts_values[SORT_ID]),
 											  .hash = DatumGetUInt64(slot->tts_values[SORT_HASH])};
 		}
-		shared_change(table, &batch);
+		if (removals)
+			BufFileWrite(removals, keys, batch.count * sizeof(SharedKey));
+		else
+			shared_change(table, &batch);
 	} while (batch.count == SORTED_BATCH);
 	pfree(keys);
 }
 
 /* In the order of their roots, the keys of any number of rows write each shard about once. */
 void
-tracking_pass_rows(const Tracking *tracking, Relation source, bool removes)
+tracking_pass_rows(const Tracking *tracking, Relation source, BufFile *removals)
 {
 	AttrNumber sort_column = SORT_ROOT + 1;
 	Oid less = Int8LessOperator;
@@ -214,10 +217,30 @@ tracking_pass_rows(const Tracking *tracking, Relation source, bool removes)
 
 	shared_table_open(&table, tracking->filter, ACCESS_WRITE);
 	CommandCounterIncrement();
-	sort_rows(sort, slot, source, tracking->column, table.parameters.roots, removes);
+	sort_rows(sort, slot, source, tracking->column, table.parameters.roots, removals != NULL);
 	tuplesort_performsort(sort);
-	pass_sorted_keys(&table, sort, slot, removes);
+	pass_sorted_keys(&table, sort, slot, removals);
 	shared_table_close(&table);
 	ExecDropSingleTupleTableSlot(slot);
 	tuplesort_end(sort);
+}
+
+void
+tracking_remove_keys(SharedTarget filter, BufFile *removals)
+{
+	SharedKey *keys = palloc(SORTED_BATCH * sizeof(SharedKey));
+	KeyBatch batch = {.keys = keys, .removes = true, .were_added = true};
+	SharedTable table;
+
+	if (BufFileSeek(removals, 0, 0, SEEK_SET) != 0)
+		ereport(ERROR, errcode_for_file_access(), errmsg("could not rewind temporary file"));
+	shared_table_open(&table, filter, ACCESS_WRITE_GRANTED);
+	do
+	{
+		batch.count =
+			BufFileRead(removals, keys, SORTED_BATCH * sizeof(SharedKey)) / sizeof(SharedKey);
+		shared_change(&table, &batch);
+	} while (batch.count == SORTED_BATCH);
+	shared_table_close(&table);
+	pfree(keys);
 }

@@ -9,6 +9,7 @@
 #ifndef BITMAP_PG_SHARED_TRACKING_H
 #define BITMAP_PG_SHARED_TRACKING_H
 
+#include "storage/buffile.h"
 #include "utils/reltrigger.h"
 
 #include "pg/shared/table.h"
@@ -35,7 +36,11 @@ extern List *trackings_of(Relation rel, Oid schema, bool one_for_each);
 /* The first in the list with that stem, or NULL. */
 extern const Tracking *tracking_named(List *trackings, const char *stem);
 
-/* Adds or removes the keys of a table's own rows.  The caller's lock keeps writers out. */
-extern void tracking_pass_rows(const Tracking *tracking, Relation source, bool removes);
+/*
+ * Adds the keys of a table's own rows, or, given a file, saves them there for removal.  The
+ * caller's lock keeps writers out.
+ */
+extern void tracking_pass_rows(const Tracking *tracking, Relation source, BufFile *removals);
+extern void tracking_remove_keys(SharedTarget filter, BufFile *removals);
 
 #endif

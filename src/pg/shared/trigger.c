@@ -49,9 +49,10 @@ typedef struct OpenStatement
 	Oid source;
 	SubTransactionId owner;
 
-	/* Of a TRUNCATE: the tracking whose keys it has removed. */
-	Oid filter;
+	/* Of a TRUNCATE: a tracking, and the keys that it will lose. */
+	SharedTarget filter;
 	AttrNumber column;
+	BufFile *removals;
 } OpenStatement;
 
 /* The additions or the removals that one subtransaction has for one filter. */
@@ -132,7 +133,7 @@ end_transaction(XactEvent event, void *unused)
 {
 	bool will_commit = event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE;
 
-	if (will_commit && held_keys)
+	if (will_commit && (held_keys || open_truncations))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("keys of a tracked table have not reached their shared filter"),
 				errhint("Enable the table's trigger whose name ends in \"_end\"."));
@@ -289,7 +290,7 @@ is_being_truncated(const TrackedColumn *tracked, Oid source)
 	{
 		const OpenStatement *truncation = lfirst(cell);
 
-		if (truncation->source == source && truncation->filter == tracked->filter.relid &&
+		if (truncation->source == source && truncation->filter.relid == tracked->filter.relid &&
 			truncation->column == tracked->column)
 			return true;
 	}
@@ -407,26 +408,28 @@ note_as_open(List **list, OpenStatement statement)
 	MemoryContextSwitchTo(caller);
 }
 
-/* The actions of foreign keys can end more often than they begin. */
-static void
+/* The actions of foreign keys can end more often than they begin.  Then the result is all zeros. */
+static OpenStatement
 note_as_ended(List **list, Oid source)
 {
 	for (int i = list_length(*list) - 1; i >= 0; i--)
 	{
-		OpenStatement *statement = list_nth(*list, i);
+		OpenStatement statement = *(OpenStatement *) list_nth(*list, i);
 
-		if (statement->source == source && statement->owner == GetCurrentSubTransactionId())
+		if (statement.source == source && statement.owner == GetCurrentSubTransactionId())
 		{
+			pfree(list_nth(*list, i));
 			*list = list_delete_nth_cell(*list, i);
-			pfree(statement);
-			break;
+			return statement;
 		}
 	}
+	return (OpenStatement){0};
 }
 
 /*
- * Other tables may feed the same filter, so the keys are removed one by one.  The rows stay until
- * the other triggers have fired, and if one of those deletes them, their keys must not go again.
+ * Other tables may feed the same filter, so the keys are removed one by one.  Later triggers still
+ * see the rows, so the keys wait in a file.  If such a trigger deletes a row, its key must not go
+ * twice.
  */
 static void
 begin_truncation(const TriggerData *event)
@@ -439,10 +442,27 @@ begin_truncation(const TriggerData *event)
 	if (!rows || source->rd_rel->relkind != RELKIND_RELATION ||
 		!shared_table_check(rows->filter, ACCESS_WRITE)->remove)
 		return;
-	tracking_pass_rows(rows, source, true);
+
+	MemoryContext caller = MemoryContextSwitchTo(CurTransactionContext);
+	BufFile *removals = BufFileCreateTemp(false);
+
+	MemoryContextSwitchTo(caller);
+	tracking_pass_rows(rows, source, removals);
 	note_as_open(&open_truncations, (OpenStatement){.source = RelationGetRelid(source),
-													.filter = rows->filter.relid,
-													.column = rows->column});
+													.filter = rows->filter,
+													.column = rows->column,
+													.removals = removals});
+}
+
+static void
+end_truncation(Oid source)
+{
+	OpenStatement truncation = note_as_ended(&open_truncations, source);
+
+	if (!truncation.removals)
+		return;
+	tracking_remove_keys(truncation.filter, truncation.removals);
+	BufFileClose(truncation.removals);
 }
 
 SQL_FUNCTION(bitmap_track)
@@ -460,7 +480,7 @@ SQL_FUNCTION(bitmap_track)
 	else if (TRIGGER_FIRED_BY_TRUNCATE(event->tg_event) && TRIGGER_FIRED_BEFORE(event->tg_event))
 		begin_truncation(event);
 	else if (TRIGGER_FIRED_BY_TRUNCATE(event->tg_event))
-		note_as_ended(&open_truncations, source);
+		end_truncation(source);
 	else if (TRIGGER_FIRED_BEFORE(event->tg_event))
 		note_as_open(&open_statements, (OpenStatement){.source = source});
 	else
