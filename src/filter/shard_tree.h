@@ -8,8 +8,8 @@
  * smaller.
  *
  * A full shard overflows into two shards of the next level, of which one more bit of the hash
- *chooses one.  So a shard keeps its size however far the filter grows, and a probe of a filter at n
- *times its capacity reads about log2(n) + 1 of them.
+ * chooses one.  So a shard keeps its size however far the filter grows, and a probe of a filter at
+ * n times its capacity reads about log2(n) + 1 of them.
  */
 #ifndef BITMAP_FILTER_SHARD_TREE_H
 #define BITMAP_FILTER_SHARD_TREE_H

@@ -21,6 +21,7 @@ step a_delete { SELECT cf_delete('copies', 'once'); }
 step a_hold { SELECT cf_insert('copies', 'held'); }
 step a_overflow { SELECT cardinality(bf_insert_all('old', ARRAY(SELECT generate_series(1, 200)))); }
 step a_batch { SELECT true = ALL (bf_insert_all('old', ARRAY(SELECT generate_series(1001, 2000)))) AS all_new; }
+step a_rewrite { ALTER TABLE old SET UNLOGGED; }
 step a_commit { COMMIT; }
 step a_rollback { ROLLBACK; }
 
@@ -30,6 +31,8 @@ step b_serializable { BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT bf_exists('old'
 step b_old { SELECT bf_insert('old', 'k'); }
 step b_fresh { SELECT bf_insert('fresh', 'k'); }
 step b_known { SELECT bf_insert('old', 'first'); }
+step b_hasty_known { SELECT bf_insert('old', 'first', false); }
+step b_probe { SELECT bf_exists('old', 'first'); }
 step b_hasty { SELECT bf_insert_all('old', ARRAY['k', 'b'], false) AS old, bf_insert_all('fresh', ARRAY['k', 'b'], false) AS fresh; }
 step b_delete { SELECT cf_delete('copies', 'once'); }
 step b_hasty_copies { SELECT cf_insert_all('copies', ARRAY['b', 'b'], false), cf_delete_all('copies', ARRAY['once', 'b', 'none'], false); }
@@ -48,6 +51,7 @@ step look
 	       (SELECT count(*) FROM (TABLE old UNION ALL TABLE fresh) AS rows WHERE part <> 0) AS side_rows;
 }
 step fold { SELECT bf_insert('old', 'c') AS old, bf_insert('fresh', 'c') AS fresh, cf_insert('copies', 'c') AS copies; }
+step empty { DELETE FROM old WHERE shard >= 0; }
 step refill { SELECT cardinality(bf_insert_all('old', ARRAY(SELECT generate_series(201, 400)))); }
 step spread
 {
@@ -72,6 +76,15 @@ permutation spread a_batch b_batch a_rollback
 
 # A key that is there already needs no lock.
 permutation a_add b_known a_commit
+permutation b_repeatable a_add a_commit b_known b_commit
+
+# But it is written if only an old snapshot still has it.
+permutation b_repeatable a_commit empty b_hasty_known b_commit look
+permutation b_repeatable a_add a_commit empty b_hasty_known b_commit look
+permutation b_repeatable a_commit empty b_known b_commit
+
+# A probe that has waited for a rewrite of the table cannot see its rows.
+permutation a_rewrite b_probe a_commit b_probe
 
 # A snapshot that cannot be renewed fails, unless the other transaction does.
 permutation b_repeatable a_add b_old a_commit b_commit look

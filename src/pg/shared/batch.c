@@ -172,12 +172,15 @@ look_ahead(Walk *waiting)
  * Changes the tree in memory, and returns the changes to store.
  *
  * A key that a Bloom filter reports needs no write, unless the report may rest on bits that are
- * only in memory: another writer could put the keys that set them in other shards.
+ * only in memory: another writer could put the keys that set them in other shards.  Nor may it rest
+ * on rows that are left only in an old snapshot.
  */
 static HashList
-change_in_memory(const Walk *walk, ShardTree *tree)
+change_in_memory(const Walk *walk, StoredTree *stored)
 {
 	const KeyBatch *batch = walk->batch;
+	ShardTree *tree = &stored->shards;
+	bool reports_last = !tree->parameters->kind->remove && !stored_tree_may_be_emptied(stored);
 	HashList made = {.hashes = host_alloc((walk->end - walk->first) * sizeof(uint64))};
 
 	for (size_t n = walk->first; n < walk->end; n++)
@@ -186,9 +189,9 @@ change_in_memory(const Walk *walk, ShardTree *tree)
 		bool was_reported = batch->removes
 								? shard_tree_remove(tree, hash)
 								: shard_tree_add(tree, hash, shards_lack_key(walk, tree, n));
-		bool is_needless = batch->removes ? !was_reported && !batch->were_added
-										  : was_reported && !tree->parameters->kind->remove &&
-												!tree->has_changed_shard;
+		bool is_needless = batch->removes
+							   ? !was_reported && !batch->were_added
+							   : was_reported && reports_last && !tree->has_changed_shard;
 
 		CHECK_FOR_INTERRUPTS();
 		if (!is_needless)
@@ -209,7 +212,7 @@ change_root(const Walk *walk, bool wait)
 
 		read_tree(walk, &tree);
 
-		HashList made = change_in_memory(walk, &tree.shards);
+		HashList made = change_in_memory(walk, &tree);
 
 		stored_tree_unpin(&tree);
 

@@ -199,6 +199,24 @@ stored_tree_read(StoredTree *tree, SharedTable *table, uint64 root)
 	shard_tree_replay(&tree->shards, list_in(&added), list_in(&removed));
 }
 
+/* The snapshot keeps the root's later versions from being pruned, so their chain is whole. */
+bool
+stored_tree_may_be_emptied(const StoredTree *tree)
+{
+	if (!IsolationUsesXactSnapshot())
+		return false;
+	if (!tree->root_row)
+		return true;
+
+	SharedTable *table = tree->table;
+	TableScanDesc scan = table_beginscan_tid(table->rel, SnapshotSelf);
+	ItemPointerData place = *tree->root_row;
+
+	table_tuple_get_latest_tid(scan, &place);
+	table_endscan(scan);
+	return !table_tuple_fetch_row_version(table->rel, &place, SnapshotSelf, table->found);
+}
+
 static void
 set_column(TupleTableSlot *row, SharedColumn column, Datum value)
 {

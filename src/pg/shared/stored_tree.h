@@ -30,6 +30,9 @@ extern void stored_tree_read(StoredTree *tree, SharedTable *table, uint64 root);
 /* Reads the top shards in a mask, which is quicker than one by one. */
 extern void stored_tree_read_tops(StoredTree *tree, uint32 wanted);
 
+/* Whether a writer's snapshot may show keys that a DELETE has taken from the table since. */
+extern bool stored_tree_may_be_emptied(const StoredTree *tree);
+
 /* Ends all reading.  The tree can still be written. */
 extern void stored_tree_unpin(StoredTree *tree);
 

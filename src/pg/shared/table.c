@@ -278,6 +278,23 @@ read_parameters(SharedTable *table, const ShardKind *kind)
 				errmsg("shared filter \"%s\" has impossible parameters", name));
 }
 
+/*
+ * After ALTER TABLE has rewritten a table, it looks empty to an older snapshot.  Even at READ
+ * COMMITTED a probe can have one, since it takes its lock only when its statement is under way.
+ */
+static void
+require_visible_parameters(SharedTable *table)
+{
+	Relation rel = table->rel;
+
+	if (rel->rd_rel->relfilenode != RelationGetRelid(rel) &&
+		!table_tuple_satisfies_snapshot(rel, table->found, GetActiveSnapshot()))
+		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+				errmsg("shared filter \"%s\" was rewritten after the snapshot was taken",
+					   RelationGetRelationName(rel)),
+				errhint("Retry the transaction."));
+}
+
 void
 shared_table_open(SharedTable *table, SharedTarget target, SharedAccess access)
 {
@@ -287,6 +304,8 @@ shared_table_open(SharedTable *table, SharedTarget target, SharedAccess access)
 	if (access != ACCESS_READ)
 		table->written = table_slot_create(table->rel, NULL);
 	read_parameters(table, target.kind);
+	if (access == ACCESS_READ)
+		require_visible_parameters(table);
 }
 
 static void
