@@ -3,7 +3,7 @@
  *		What the code outside src/pg needs from the program it runs in.
  *
  * PostgreSQL implements this in pg/runtime/host.c; the property tests and fuzzers have a host of
- *their own.  Any function here may leave by longjmp.  The host then reclaims every allocation, so
+ * their own.  Any function here may leave by longjmp.  The host then reclaims every allocation, so
  * callers need no clean-up on the way out.
  */
 #ifndef BITMAP_HOST_H

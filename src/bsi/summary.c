@@ -260,7 +260,8 @@ bsi_ranking(Bsi *bsi, int64_t k, bool largest)
 	return ranking;
 }
 
-/* A histogram in the making.  A value is in the bucket whose number is its quotient by the width.
+/*
+ * A histogram in the making.  A value is in the bucket whose number is its quotient by the width.
  */
 typedef struct Buckets
 {

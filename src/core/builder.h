@@ -66,7 +66,8 @@ extern Blob builder_result(SetBuilder *builder);
 extern bool builder_prepare_snapshot(SetBuilder *builder);
 extern Blob builder_snapshot(const SetBuilder *builder);
 
-/* The same as builder_result(), but the set is the caller's, and the builder is as if just started.
+/*
+ * The same as builder_result(), but the set is the caller's, and the builder is as if just started.
  */
 extern Blob builder_finish(SetBuilder *builder);
 

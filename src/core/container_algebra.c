@@ -9,7 +9,8 @@
 
 #include <string.h>
 
-/* The members of "array" that are, or are not, in the other.  With no "out", it only counts them.
+/*
+ * The members of "array" that are, or are not, in the other.  With no "out", it only counts them.
  */
 static inline uint32_t
 filter_array(const Container *array, const Container *other, bool wanted, Low *out)

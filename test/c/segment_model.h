@@ -1,10 +1,10 @@
 /*
  * segment_model.h
  *		The naive model that segments are tested against: an array of rows in the order of their
- *TIDs.
+ *		TIDs.
  *
  * Every value is a number.  In a column of bytes the number stands for a string that sorts as it
- *does.
+ * does.
  */
 #ifndef BITMAP_TEST_SEGMENT_MODEL_H
 #define BITMAP_TEST_SEGMENT_MODEL_H

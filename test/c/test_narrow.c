@@ -1,7 +1,7 @@
 /*
  * test_narrow.c
  *		The way from values to rows: sets of codes, and the marks that they leave, against the
- *model.
+ *		model.
  */
 #include "segment_model.h"
 

@@ -1,7 +1,7 @@
 /*
  * test_packed.c
  *		Packed arrays and their kernels at every width, and the other containers of an index,
- *against plain arrays.
+ *		against plain arrays.
  */
 #include "segment_model.h"
 

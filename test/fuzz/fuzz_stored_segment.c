@@ -1,7 +1,7 @@
 /*
  * fuzz_stored_segment.c
  *		Every way to read an index's segment, or a record of its log, given bytes that may be
- *damaged.
+ *		damaged.
  *
  * fuzz_stored_set.c says what is allowed.
  */

@@ -144,7 +144,8 @@ narrow_by_term(const Filter *filter, const Term *term, bool truth, Word *marks)
 		marks_clear(marks, filter->rows);
 }
 
-/* Keeps the rows for which any of the conditions has the given truth, or those for which none has.
+/*
+ * Keeps the rows for which any of the conditions has the given truth, or those for which none has.
  */
 static void
 narrow_by_any(const Filter *filter, List *conditions, bool truth, bool any, Word *marks)

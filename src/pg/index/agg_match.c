@@ -181,7 +181,8 @@ rewrite_each(Rewriter *rewriter, List *expressions)
 	return rewritten;
 }
 
-/* The executor's order: by security level, from which a cheap, leakproof one is exempt, and cost.
+/*
+ * The executor's order: by security level, from which a cheap, leakproof one is exempt, and cost.
  */
 static bool
 runs_before(PlannerInfo *root, RestrictInfo *a, RestrictInfo *b)

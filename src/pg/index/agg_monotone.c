@@ -134,7 +134,8 @@ size_at(List *arguments, int position)
 	return constant ? fabs(number_of_datum(constant->consttype, constant->constvalue)) : NAN;
 }
 
-/* The seconds for which the unit or field that the first argument names stays the same, at least.
+/*
+ * The seconds for which the unit or field that the first argument names stays the same, at least.
  */
 static double
 seconds_of_unit(List *arguments)

@@ -394,7 +394,8 @@ add_terms(Pass *pass, bool unnests)
 	int room = list_length(part->element_conditions) + list_length(keys) + AGGREGATE_ARGUMENTS_MAX;
 	ListCell *cell;
 
-	/* A row without elements never comes to a key, so nothing may be evaluated by the rows alone.
+	/*
+	 * A row without elements never comes to a key, so nothing may be evaluated by the rows alone.
 	 */
 	bool may_use_buckets = !unnests;
 

@@ -8,7 +8,8 @@
 #include "pg/index/agg_groups.h"
 #include "pg/index/agg_part.h"
 
-/* The marked rows are visible, and meet the part's conditions.  "memory" is for FILTER's searches.
+/*
+ * The marked rows are visible, and meet the part's conditions.  "memory" is for FILTER's searches.
  */
 extern void aggregate_segment(Groups *groups, const Part *part, Segment *segment, const Word *marks,
 							  MemoryContext memory);

@@ -104,7 +104,8 @@ accumulate_extreme(const Aggregate *aggregate, Accumulator *accumulator, Datum v
 		replace_value(accumulator, type, datum_of_span(type, span_of_datum(type, value, &space)));
 }
 
-/* A counter's sum may pass the ends of bigint on its way, so a product that would is added apart.
+/*
+ * A counter's sum may pass the ends of bigint on its way, so a product that would is added apart.
  */
 static void
 accumulate_id_sum(BsiBuilder *sums, int64 id, int64 value, int64 count)

@@ -33,7 +33,8 @@ gate_is_idle(Relation rel, uint64 epoch)
 	return idle;
 }
 
-/* The next epoch's gate is that of the one before this, so it opens once those readers have gone.
+/*
+ * The next epoch's gate is that of the one before this, so it opens once those readers have gone.
  */
 static void
 read_meta_and_advance_epoch(Change *change)

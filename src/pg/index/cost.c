@@ -26,7 +26,8 @@
 /* A condition reads a bit of each row for a common value, and ten or twenty for a range. */
 #define BITS_PER_CONDITION 4.0
 
-/* In operators: opening a segment and one of its dictionaries; a row of the log, for each column.
+/*
+ * In operators: opening a segment and one of its dictionaries; a row of the log, for each column.
  */
 #define OPERATORS_PER_SEGMENT 500
 #define OPERATORS_PER_PENDING_VALUE 20

@@ -39,7 +39,8 @@ typedef struct HeapCheck
 
 extern HeapCheck *heap_check_start(Relation heap, Snapshot snapshot, Word *marks);
 
-/* The marks of the block's rows that are not visible are cleared, at the latest by the next call.
+/*
+ * The marks of the block's rows that are not visible are cleared, at the latest by the next call.
  */
 extern void heap_check_add(HeapCheck *check, const TidMap *map, BlockRows block);
 extern void heap_check_flush(HeapCheck *check);

@@ -124,7 +124,8 @@ read_block(Relation rel, BlockNumber block)
 	return read_buffer_by_hint(rel, block);
 }
 
-/* A checksum costs more than most uses of its page, so one that was right here before is trusted.
+/*
+ * A checksum costs more than most uses of its page, so one that was right here before is trusted.
  */
 static bool
 checksum_is_right(Buffer buffer, bool always)

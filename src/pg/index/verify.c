@@ -206,7 +206,8 @@ verify_index(Relation heap, Relation rel)
 	if (verifier.met_set.cardinality != verifier.met_count)
 		fail_index("it holds a row twice");
 
-	/* As for a concurrent build, the scan gives the snapshot's rows by the roots of their chains.
+	/*
+	 * As for a concurrent build, the scan gives the snapshot's rows by the roots of their chains.
 	 */
 	IndexInfo *info = BuildIndexInfo(rel);
 

@@ -101,7 +101,8 @@ compare_sizes(const void *a, const void *b)
 	return (int) ((const SegmentEntry *) a)->rows - (int) ((const SegmentEntry *) b)->rows;
 }
 
-/* The smaller a segment is, the sooner a merge replaces it, so on a standby those must come first.
+/*
+ * The smaller a segment is, the sooner a merge replaces it, so on a standby those must come first.
  */
 void
 view_each_segment(IndexView *view, uint32 columns, SegmentVisitor *visit, void *context)

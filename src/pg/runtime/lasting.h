@@ -9,7 +9,8 @@
 
 #include "pg/runtime/arg.h"
 
-/* Makes a datum's source good for as long as the query runs, and returns it.  "query" may be NULL.
+/*
+ * Makes a datum's source good for as long as the query runs, and returns it.  "query" may be NULL.
  */
 extern Source *make_lasting(Source *source, Datum datum, const EState *query);
 

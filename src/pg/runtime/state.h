@@ -57,7 +57,8 @@ state_leave(State *state)
 	return EOHPGetRWDatum(&state->header);
 }
 
-/* A short cut for changes that allocate nothing: the working structure, or NULL to state_enter().
+/*
+ * A short cut for changes that allocate nothing: the working structure, or NULL to state_enter().
  */
 static inline void *
 state_ready_for_update(FunctionCallInfo fcinfo)

@@ -40,7 +40,8 @@ create(FunctionCallInfo fcinfo, const ShardKind *kind)
 									  get_func_namespace(fcinfo->flinfo->fn_oid), &parameters));
 }
 
-/* (filter, keys [, wait]).  An insertion answers whether the key was new, the others the opposite.
+/*
+ * (filter, keys [, wait]).  An insertion answers whether the key was new, the others the opposite.
  */
 static void
 act(FunctionCallInfo fcinfo, const ShardKind *kind, Action action, KeyBatch batch)

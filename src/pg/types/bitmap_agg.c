@@ -263,7 +263,8 @@ SQL_FUNCTION(bitmap_xor_agg_combine)
 	return add_argument(fcinfo, &xor_state, add_state_datum);
 }
 
-/* The result points into the state.  The executor allows that of a final function, and copies it.
+/*
+ * The result points into the state.  The executor allows that of a final function, and copies it.
  */
 static Blob
 set_of_state(Datum datum)

@@ -214,7 +214,8 @@ SQL_FUNCTION(bitmap_match_agg_text)
 	text *tag = PG_GETARG_TEXT_PP(1);
 	Oid collation = PG_GET_COLLATION();
 
-	/* A database's default is always deterministic, which spares most rows a look in the catalog.
+	/*
+	 * A database's default is always deterministic, which spares most rows a look in the catalog.
 	 */
 	if (OidIsValid(collation) && collation != DEFAULT_COLLATION_OID &&
 		!get_collation_isdeterministic(collation))
