@@ -71,6 +71,12 @@ FROM unnest(ARRAY[
      WHERE a.id <@ ANY (ARRAY(#)) AND coalesce(c.g, 0) < 900 ORDER BY b.created LIMIT 3 FOR UPDATE OF a']) AS query,
     format('SELECT keys, ARRAY(SELECT %s) FROM picks', replace(query, '#', 'SELECT b FROM segs WHERE k = ANY (keys)')) AS each;
 
+-- HAVING makes a row out of none, and a second condition may be what keeps the key from failing.
+SELECT condition, answer(query), plain_answer(query)
+FROM unnest(ARRAY['EXISTS (# AND id <@ b HAVING true) OR g = 7',
+                  'EXISTS (# AND g <> 0 AND 100 / g <@ b) OR g = 7']) AS condition,
+     concat('SELECT count(*) FROM users WHERE ', replace(condition, '#', $$SELECT FROM segs WHERE k = 'old'$$)) AS query;
+
 -- A trial of a join that finds nothing in time leaves no row behind, and the next set gets its own.
 SELECT run(query) @? '$.** ? (@."Index Name" == "others_created_idx" && @."Actual Loops" == 3)',
        answer(query) = plain_answer(query)

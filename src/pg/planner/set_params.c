@@ -13,6 +13,8 @@
 #include "postgres.h"
 
 #include "access/detoast.h"
+#include "access/genam.h"
+#include "access/table.h"
 #include "catalog/pg_aggregate.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
@@ -26,6 +28,7 @@
 #include "parser/parse_relation.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/rel.h"
 #include "utils/syscache.h"
 
 #include "pg/planner/bitmap_selfuncs.h"
@@ -273,12 +276,42 @@ rows_tested(const Rewrite *rewrite)
 	return rows;
 }
 
+/* The server has not listed the indexes of a partitioned table for us. */
+static bool
+is_indexed_for_all_rows(const Rewrite *rewrite, Node *key)
+{
+	Index relid = rewrite->rel->relid;
+	Relation table = table_open(planner_rt_fetch(relid, rewrite->root)->relid, NoLock);
+	bool is_indexed = false;
+	ListCell *cell;
+
+	foreach (cell, RelationGetIndexList(table))
+	{
+		Relation index = index_open(lfirst_oid(cell), AccessShareLock);
+		List *expressions = RelationGetIndexExpressions(index);
+
+		ChangeVarNodes((Node *) expressions, 1, (int) relid, 0);
+		is_indexed |= index->rd_index->indisvalid && !RelationGetIndexPredicate(index) &&
+					  list_member(expressions, key);
+		index_close(index, NoLock);
+	}
+	table_close(table, NoLock);
+	return is_indexed;
+}
+
+/* The new test may run before a condition that is there to keep its key from failing. */
+static bool
+cannot_fail(const Rewrite *rewrite, Node *key)
+{
+	return !contain_leaked_vars(key) || is_indexed_for_all_rows(rewrite, without_casts(key));
+}
+
 /* The test against the union of the sets; NULL if building that could cost more than it saves. */
 static Node *
 test_of_union(const Rewrite *rewrite, const SetQuery *sets)
 {
 	PlannerInfo *root = rewrite->owner;
-	Aggref *call = sets->test ? call_of_union(sets) : NULL;
+	Aggref *call = sets->test && cannot_fail(rewrite, sets->key) ? call_of_union(sets) : NULL;
 
 	if (!call)
 		return NULL;
@@ -306,10 +339,13 @@ test_of_union(const Rewrite *rewrite, const SetQuery *sets)
 
 /* Does the query return a row for each row of its FROM that passes its WHERE, or for each kind? */
 static bool
-only_filters(const Query *query)
+only_filters(const PlannerInfo *level)
 {
+	const Query *query = level->parse;
+
+	/* A HAVING that is always true has been removed, but still makes one row out of none. */
 	return !query->hasAggs && !query->hasWindowFuncs && !query->hasTargetSRFs &&
-		   !query->groupClause && !query->groupingSets && !query->havingQual &&
+		   !query->groupClause && !query->groupingSets && !level->hasHavingQual &&
 		   !query->hasDistinctOn && !query->limitCount && !query->limitOffset && !query->rowMarks &&
 		   !query->setOperations && !contain_volatile_functions((Node *) query->targetList);
 }
@@ -322,7 +358,7 @@ rewrite_subplan(const Rewrite *rewrite, SubPlan *plan)
 	List *unused = NIL;
 
 	if ((plan->subLinkType != ANY_SUBLINK && plan->subLinkType != EXISTS_SUBLINK) ||
-		!only_filters(level->parse) || level->init_plans)
+		!only_filters(level) || level->init_plans)
 		return (Node *) plan;
 	sets.table = only_table((Node *) level->parse->jointree, &unused);
 	if ((plan->subLinkType == ANY_SUBLINK &&
