@@ -438,7 +438,8 @@ share_in_set(PlannerInfo *root, Oid function, Side *ids, Node *set)
 	if (IsA(set, Aggref))
 		return share_in_aggregate(root, function, ids, (const Aggref *) set);
 
-	/* It stands for each element of an array that cannot be seen, which in all counts as one set.
+	/*
+	 * It stands for each element of an array that cannot be seen, which in all counts as one set.
 	 */
 	if (IsA(set, CaseTestExpr))
 		return DEFAULT_CONTAINS / ASSUMED_IDS;

@@ -60,7 +60,8 @@ plan_choice(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *targets,
 {
 	CustomScan *plan = makeNode(CustomScan);
 
-	/* The branches test the clauses.  Only the one for few ids can have extra columns, to sort by.
+	/*
+	 * The branches test the clauses.  Only the one for few ids can have extra columns, to sort by.
 	 */
 	finish_array_plan(list_nth(children, BRANCH_FEW));
 	plan->custom_scan_tlist = columns_of(list_nth(children, BRANCH_MANY));

@@ -27,7 +27,8 @@ typedef struct Lookups
  */
 extern Path *create_choice_path(PlannerInfo *root, const Lookups *few, Path *many);
 
-/* The same with these ChoiceFields, for paths that have the same order.  It costs what "many" does.
+/*
+ * The same with these ChoiceFields, for paths that have the same order.  It costs what "many" does.
  */
 extern Path *make_choice_path(Path *few, Path *many, List *sets, List *fields);
 

@@ -45,7 +45,8 @@ typedef struct IdReader
 
 extern void id_reader_init(IdReader *reader, ScanState *node, Oid index, ScanDirection direction);
 
-/* Narrows a range within "type_range" to the ids that the table has in it.  False if it has none.
+/*
+ * Narrows a range within "type_range" to the ids that the table has in it.  False if it has none.
  */
 extern bool id_reader_clip(IdReader *reader, IdRange *range);
 

@@ -5,7 +5,8 @@
  * A join that suits the estimate of a set can be ruinous for the set itself.  It may read all of
  * another table for twenty ids, or walk that table's index in hope of a member, for a LIMIT.  So
  * the server is shown the set's table with only a few rows, and the join that it then finds becomes
- * the first branch of a choice (choice_path.c).
+ * the first branch of a choice (choice_path.c).  With sets on several tables, each choice is the
+ * second branch of the next.
  */
 #include "postgres.h"
 
@@ -23,6 +24,9 @@
 
 /* A choice is made only if it could save all but this share of the work. */
 #define WORK_SHARE_MAX 0.25
+
+/* Each takes a search for joins of its own. */
+#define LEADERS_MAX 3
 
 /* A table whose rows are found by a set. */
 typedef struct Leader
@@ -91,65 +95,151 @@ has_adapting_path(const RelOptInfo *rel)
 	return false;
 }
 
-/* The table with the fewest rows.  Without a LIMIT, the estimate of a set that is seen will do. */
-static bool
-find_leader(PlannerInfo *root, List *rels, bool is_limited, Leader *leader)
+/* Without a LIMIT, the estimate of a set that is seen will do. */
+static Leader *
+as_leader(PlannerInfo *root, RelOptInfo *rel, bool is_limited)
 {
-	ListCell *each_rel;
-	ListCell *each_clause;
+	Membership match;
+	ListCell *cell;
 
-	*leader = (Leader){0};
-	foreach (each_rel, rels)
-	{
-		RelOptInfo *rel = lfirst(each_rel);
-		Membership match;
+	foreach (cell, rel->baserestrictinfo)
+		if (match_membership(root, rel, (Node *) lfirst_node(RestrictInfo, cell)->clause, &match) &&
+			has_adapting_path(rel) && (is_limited || !peek_value(root, match.given)))
+		{
+			Leader *leader = palloc(sizeof(Leader));
 
-		foreach (each_clause, rel->baserestrictinfo)
-			if (match_membership(root, rel, (Node *) lfirst_node(RestrictInfo, each_clause)->clause,
-								 &match) &&
-				(!leader->rel || rel->rows < leader->rel->rows) && has_adapting_path(rel) &&
-				(is_limited || !peek_value(root, match.given)))
-				*leader = (Leader){rel, match.set, key_shape(root, rel, match.key),
-								   !peek_value(root, match.given)};
-	}
-	return leader->rel && leader->rel->rows > ASSUMED_IDS * leader->shape.rows_per_id;
+			*leader = (Leader){rel, match.set, key_shape(root, rel, match.key),
+							   !peek_value(root, match.given)};
+			return leader;
+		}
+	return NULL;
 }
 
-/* Leaves the table, and the query's list of joins, as it found them. */
-static RelOptInfo *
-search_for_few(PlannerInfo *root, List *rels, join_search_hook_type search, const Leader *leader,
-			   List *earlier_joins)
+static int
+compare_rows(const ListCell *a, const ListCell *b)
+{
+	const RelOptInfo *left = ((const Leader *) lfirst(a))->rel;
+	const RelOptInfo *right = ((const Leader *) lfirst(b))->rel;
+
+	if (left->rows != right->rows)
+		return left->rows < right->rows ? -1 : 1;
+	return (int) left->relid - (int) right->relid;
+}
+
+/* The table with the fewest rows, and then others whose sets may yet prove smaller. */
+static List *
+find_leaders(PlannerInfo *root, List *rels, bool is_limited)
+{
+	List *leaders = NIL;
+	ListCell *cell;
+
+	foreach (cell, rels)
+	{
+		Leader *leader = as_leader(root, lfirst(cell), is_limited);
+
+		if (leader && leader->rel->rows <= ASSUMED_IDS * leader->shape.rows_per_id)
+			return NIL;
+		if (leader)
+			leaders = lappend(leaders, leader);
+	}
+	list_sort(leaders, compare_rows);
+	for_each_from(cell, leaders, 1) if (!((Leader *) lfirst(cell))->is_guessed) leaders =
+		foreach_delete_current(leaders, cell);
+	return list_truncate(leaders, LEADERS_MAX);
+}
+
+/* This adds no node to the plan, and only carries another estimate. */
+static Path *
+with_work(PlannerInfo *root, Path *path, double work)
+{
+	path = (Path *) create_projection_path(root, path->parent, path, path->parent->reltarget);
+	path->rows = path->parent->rows;
+	path->startup_cost = 0;
+	path->total_cost = cost_of_work(work);
+	return path;
+}
+
+static void
+assume_few(PlannerInfo *root, const Leader *leader)
 {
 	RelOptInfo *rel = leader->rel;
-	RelOptInfo saved = *rel;
-	List *joins = root->join_rel_list;
-	struct HTAB *joins_by_relids = root->join_rel_hash;
+	List *paths = rel->pathlist;
 	ListCell *cell;
 
 	rel->rows = clamp_row_est(ASSUMED_IDS * leader->shape.rows_per_id);
 	rel->pathlist = rel->partial_pathlist = NIL;
 	rel->consider_partitionwise_join = false;
-	foreach (cell, saved.pathlist)
-	{
-		Path *path = lfirst(cell);
-
-		if (path->param_info || !adapts_to_set(path))
-			continue;
-
-		/* This adds no node to the plan, and only carries the other estimate. */
-		path = (Path *) create_projection_path(root, rel, path, rel->reltarget);
-		path->rows = rel->rows;
-		path->startup_cost = 0;
-		path->total_cost = cost_of_work(ASSUMED_IDS * id_scan_work(leader->shape));
-		rel->pathlist = lappend(rel->pathlist, path);
-	}
+	foreach (cell, paths)
+		if (!((Path *) lfirst(cell))->param_info && adapts_to_set(lfirst(cell)))
+			rel->pathlist =
+				lappend(rel->pathlist,
+						with_work(root, lfirst(cell), ASSUMED_IDS * id_scan_work(leader->shape)));
 	set_cheapest(rel);
-	root->join_rel_list = earlier_joins;
+}
+
+/* A parent's "tuples" may be only those that meet its conditions. */
+static double
+stored_rows(PlannerInfo *root, const RelOptInfo *rel)
+{
+	double rows = 0;
+	ListCell *cell;
+
+	if (!planner_rt_fetch(rel->relid, root)->inh)
+		return rel->tuples;
+	foreach (cell, root->append_rel_list)
+	{
+		const AppendRelInfo *link = lfirst(cell);
+
+		if (link->parent_relid == rel->relid)
+			rows += stored_rows(root, find_base_rel(root, (int) link->child_relid));
+	}
+	return rows;
+}
+
+/* Its set may be large, so the table should be reached from the leader's rows if it can be. */
+static void
+assume_costly(PlannerInfo *root, const Leader *other)
+{
+	RelOptInfo *rel = other->rel;
+	double work = stored_rows(root, rel);
+	ListCell *cell;
+
+	rel->pathlist = list_copy(rel->pathlist);
+	rel->partial_pathlist = NIL;
+	rel->consider_partitionwise_join = false;
+	foreach (cell, rel->pathlist)
+		if (!((Path *) lfirst(cell))->param_info)
+			lfirst(cell) = with_work(root, lfirst(cell), work);
+	set_cheapest(rel);
+}
+
+/* Leaves the tables, and the query's list of joins, as it found them. */
+static RelOptInfo *
+search_for_few(PlannerInfo *root, List *rels, join_search_hook_type search, List *leaders,
+			   const Leader *leader, List *earlier_joins)
+{
+	RelOptInfo saved[LEADERS_MAX];
+	List *joins = root->join_rel_list;
+	struct HTAB *joins_by_relids = root->join_rel_hash;
+	ListCell *cell;
+
+	foreach (cell, leaders)
+	{
+		const Leader *each = lfirst(cell);
+
+		saved[foreach_current_index(cell)] = *each->rel;
+		if (each == leader)
+			assume_few(root, each);
+		else if (each->is_guessed)
+			assume_costly(root, each);
+	}
+	root->join_rel_list = list_copy(earlier_joins);
 	root->join_rel_hash = NULL;
 
 	RelOptInfo *join = search(root, list_length(rels), rels);
 
-	*rel = saved;
+	foreach (cell, leaders)
+		*((Leader *) lfirst(cell))->rel = saved[foreach_current_index(cell)];
 	root->join_rel_list = joins;
 	root->join_rel_hash = joins_by_relids;
 	return join;
@@ -203,7 +293,8 @@ guard_join(PlannerInfo *root, const Leader *leader, const RelOptInfo *for_few, P
 	return choice ? choice : many;
 }
 
-/* Workers start only when their rows are asked for, so they can be a second branch, but no trial.
+/*
+ * Workers start only when their rows are asked for, so they can be a second branch, but no trial.
  */
 static void
 arrange_workers(PlannerInfo *root, RelOptInfo *join, const Leader *leader)
@@ -221,25 +312,11 @@ arrange_workers(PlannerInfo *root, RelOptInfo *join, const Leader *leader)
 		generate_gather_paths(root, join, false);
 }
 
-RelOptInfo *
-search_joins_with_choice(PlannerInfo *root, List *rels, join_search_hook_type search)
+static void
+guard_joins(PlannerInfo *root, RelOptInfo *join, const Leader *leader, const RelOptInfo *for_few)
 {
-	List *earlier_joins = list_copy(root->join_rel_list);
-	RelOptInfo *join = search(root, list_length(rels), rels);
-	bool is_limited = first_rows_wanted(root, join, root->query_pathkeys) > 0;
-	Leader leader;
-	ListCell *cell;
-
-	if (!bms_is_subset(root->all_baserels, join->relids) || IS_DUMMY_REL(join) ||
-		!find_leader(root, rels, is_limited, &leader) || !can_be_planned_twice(root) ||
-		(!join->partial_pathlist && all_are_led_by(join->pathlist, leader.rel)))
-		return join;
-
-	RelOptInfo *for_few = search_for_few(root, rels, search, &leader, earlier_joins);
-
-	arrange_workers(root, join, &leader);
-
 	List *paths = join->pathlist;
+	ListCell *cell;
 
 	join->pathlist = NIL;
 	foreach (cell, paths)
@@ -247,14 +324,45 @@ search_joins_with_choice(PlannerInfo *root, List *rels, join_search_hook_type se
 		Path *many = lfirst(cell);
 		bool is_hopeful = first_rows_wanted(root, join, many->pathkeys) > 0;
 		Path *path =
-			is_hopeful || leader.is_guessed ? guard_join(root, &leader, for_few, many) : many;
+			is_hopeful || leader->is_guessed ? guard_join(root, leader, for_few, many) : many;
 
 		/* The server must not prefer to gather the same join later, with no choice. */
-		if (many == linitial(paths) && !is_hopeful && leader.is_guessed && join->partial_pathlist &&
-			path != many)
+		if (many == linitial(paths) && !is_hopeful && leader->is_guessed &&
+			join->partial_pathlist && path != many)
 			cap_costs(path, linitial(join->partial_pathlist));
 		add_path(join, path);
 	}
 	set_cheapest(join);
+}
+
+RelOptInfo *
+search_joins_with_choice(PlannerInfo *root, List *rels, join_search_hook_type search)
+{
+	List *earlier_joins = list_copy(root->join_rel_list);
+	RelOptInfo *join = search(root, list_length(rels), rels);
+	bool is_limited = first_rows_wanted(root, join, root->query_pathkeys) > 0;
+	bool has_choice = false;
+	ListCell *cell;
+
+	if (!bms_is_subset(root->all_baserels, join->relids) || IS_DUMMY_REL(join))
+		return join;
+
+	List *leaders = find_leaders(root, rels, is_limited);
+
+	foreach (cell, leaders)
+	{
+		const Leader *leader = lfirst(cell);
+
+		if (!can_be_planned_twice(root) ||
+			(!join->partial_pathlist && all_are_led_by(join->pathlist, leader->rel)))
+			continue;
+
+		RelOptInfo *for_few = search_for_few(root, rels, search, leaders, leader, earlier_joins);
+
+		if (!has_choice)
+			arrange_workers(root, join, leader);
+		guard_joins(root, join, leader, for_few);
+		has_choice = true;
+	}
 	return join;
 }

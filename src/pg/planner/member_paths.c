@@ -29,7 +29,8 @@
 #include "pg/planner/probe_scan.h"
 #include "pg/planner/whole_heap.h"
 
-/* With more rows for each id, an index-only or bitmap scan may take under half an id scan's time.
+/*
+ * With more rows for each id, an index-only or bitmap scan may take under half an id scan's time.
  */
 #define ID_SCAN_ROWS_MAX 4
 

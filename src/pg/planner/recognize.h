@@ -57,7 +57,8 @@ extern PGDLLEXPORT Datum pgbitmap_bitmap_to_int8_array(PG_FUNCTION_ARGS);
 /* The C function behind a SQL one. */
 extern PGFunction function_address(Oid function);
 
-/* A rewrite must neither gain nor lose a privilege, so it asks about each function that it moves.
+/*
+ * A rewrite must neither gain nor lose a privilege, so it asks about each function that it moves.
  */
 extern bool may_execute(Oid function);
 

@@ -156,7 +156,8 @@ cost_of_work(double work)
 	return work * (cpu_tuple_cost + cpu_operator_cost);
 }
 
-/* Groups and windows are passed on as they are made, if they are made in the order of the result.
+/*
+ * Groups and windows are passed on as they are made, if they are made in the order of the result.
  */
 static bool
 can_stop_early(const PlannerInfo *root)

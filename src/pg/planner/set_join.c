@@ -212,7 +212,8 @@ can_be_read_twice(PlannerInfo *root, const RelOptInfo *sets)
 		   !root->rowMarks && !contain_volatile_functions((Node *) sets->baserestrictinfo);
 }
 
-/* For an inner join with several sets, the union finds the rows in order, and then each its sets.
+/*
+ * For an inner join with several sets, the union finds the rows in order, and then each its sets.
  */
 static void
 add_ordered_pairs(PlannerInfo *root, RelOptInfo *join, JoinPathExtraData *extra, RelOptInfo *rows,

@@ -470,7 +470,8 @@ make_set_params(PlannerInfo *root, RelOptInfo *rel, bool is_parent)
 {
 	PlannerInfo *above = root->parent_root;
 
-	/* min() and max() are planned as a copy of their query, which can have no initplans of its own.
+	/*
+	 * min() and max() are planned as a copy of their query, which can have no initplans of its own.
 	 */
 	bool is_copy = above && above->agginfos && !above->simple_rel_array;
 
