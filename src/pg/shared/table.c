@@ -8,8 +8,9 @@
  */
 #include "postgres.h"
 
-#include "access/relation.h"
+#include "access/heapam.h"
 #include "access/itup.h"
+#include "access/relation.h"
 #include "access/tableam.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_am.h"
@@ -28,6 +29,7 @@
 #include "utils/syscache.h"
 #include "utils/varlena.h"
 
+#include "pg/runtime/buffer_hint.h"
 #include "pg/shared/table.h"
 
 /* A full root or shard gets a page to itself, so that its new versions fit and updates are HOT. */
@@ -375,9 +377,28 @@ shared_table_next_entry(SharedTable *table, int64 *shard)
 	return is_found;
 }
 
+/*
+ * Looking up buffers is the largest part of a batch's time.  The heap skips that for a page that
+ * the scan has pinned, but then also the pruning, so both are done for it here.
+ */
+static void
+pin_by_hint(IndexScanDesc scan)
+{
+	IndexFetchHeapData *fetch = (IndexFetchHeapData *) scan->xs_heapfetch;
+	BlockNumber block = ItemPointerGetBlockNumber(&scan->xs_heaptid);
+
+	if (BufferIsValid(fetch->xs_cbuf) && BufferGetBlockNumber(fetch->xs_cbuf) == block)
+		return;
+	table_index_fetch_reset(scan->xs_heapfetch);
+	fetch->xs_cbuf = read_buffer_by_hint(scan->heapRelation, block);
+	heap_page_prune_opt(scan->heapRelation, fetch->xs_cbuf);
+}
+
 bool
 shared_table_fetch(SharedTable *table)
 {
+	pin_by_hint(table->scan);
+
 	MemoryContext caller = MemoryContextSwitchTo(table->found->tts_mcxt);
 	bool is_visible = index_fetch_heap(table->scan, table->found);
 
