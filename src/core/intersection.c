@@ -53,11 +53,7 @@ typedef struct Outcome
 ALWAYS_INLINE int64_t
 id_at(List list, size_t at)
 {
-	const uint8_t *end = list.bytes + (at + 1) * list.width;
-
-	if (list.width <= 4)
-		return (int64_t) (list.base + (*(const Stored32 *) (end - 4) >> (32 - 8 * list.width)));
-	return (int64_t) (list.base + (*(const Stored64 *) (end - 8) >> (64 - 8 * list.width)));
+	return (int64_t) (list.base + list_offset_by_end(list.bytes, at, list.width));
 }
 
 /* The first place left whose id is not below "id", or else the last place. */

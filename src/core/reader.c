@@ -195,17 +195,10 @@ set_search_blocks(Set *set, int64_t key, uint32_t from)
 ALWAYS_INLINE void
 decode_list(const uint8_t *list, uint32_t count, unsigned width, uint64_t base, int64_t *ids)
 {
+	/* The bytes before the first offset may not have been fetched. */
 	ids[0] = (int64_t) (base + list_offset(list, 0, width));
-
-	/* Each of the others is one load that ends with it. */
 	for (uint32_t i = 1; i < count; i++)
-	{
-		const uint8_t *end = list + (size_t) (i + 1) * width;
-
-		ids[i] =
-			(int64_t) (base + (width <= 4 ? *(const Stored32 *) (end - 4) >> (32 - 8 * width)
-										  : *(const Stored64 *) (end - 8) >> (64 - 8 * width)));
-	}
+		ids[i] = (int64_t) (base + list_offset_by_end(list, i, width));
 }
 
 void

@@ -120,4 +120,15 @@ list_offset(const uint8_t *list, size_t index, unsigned width)
 										<< 8 * (width - 2);
 }
 
+/* The same as one load that ends with the offset, and so reads up to three bytes before it. */
+ALWAYS_INLINE uint64_t
+list_offset_by_end(const uint8_t *list, size_t index, unsigned width)
+{
+	const uint8_t *end = list + (index + 1) * width;
+
+	if (width <= 4)
+		return *(const Stored32 *) (end - 4) >> (32 - 8 * width);
+	return *(const Stored64 *) (end - 8) >> (64 - 8 * width);
+}
+
 #endif
