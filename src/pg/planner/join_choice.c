@@ -340,21 +340,22 @@ search_joins_with_choice(PlannerInfo *root, List *rels, join_search_hook_type se
 {
 	List *earlier_joins = list_copy(root->join_rel_list);
 	RelOptInfo *join = search(root, list_length(rels), rels);
-	bool is_limited = first_rows_wanted(root, join, root->query_pathkeys) > 0;
 	bool has_choice = false;
 	ListCell *cell;
 
 	if (!bms_is_subset(root->all_baserels, join->relids) || IS_DUMMY_REL(join))
 		return join;
 
+	bool is_limited = first_rows_wanted(root, join, root->query_pathkeys) > 0;
 	List *leaders = find_leaders(root, rels, is_limited);
 
+	if (!leaders || !can_be_planned_twice(root))
+		return join;
 	foreach (cell, leaders)
 	{
 		const Leader *leader = lfirst(cell);
 
-		if (!can_be_planned_twice(root) ||
-			(!join->partial_pathlist && all_are_led_by(join->pathlist, leader->rel)))
+		if (!join->partial_pathlist && all_are_led_by(join->pathlist, leader->rel))
 			continue;
 
 		RelOptInfo *for_few = search_for_few(root, rels, search, leaders, leader, earlier_joins);

@@ -7,7 +7,7 @@
 
 #include "optimizer/paths.h"
 
-/* Joins the relations by "search", which it may call twice. */
+/* Joins the relations by "search", which it may call several times. */
 extern RelOptInfo *search_joins_with_choice(PlannerInfo *root, List *rels,
 											join_search_hook_type search);
 
