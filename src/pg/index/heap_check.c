@@ -211,6 +211,6 @@ heap_check_add(HeapCheck *check, const TidMap *map, BlockRows block)
 		return;
 	__builtin_prefetch(verdict_of(check->heap, block.block));
 	check->used += page->count;
-	if (++check->count == PAGES_AT_ONCE || check->used > 1 << TID_OFFSET_BITS)
+	if (++check->count == PAGES_AT_ONCE || check->used > BLOCK_ROWS_MAX)
 		heap_check_flush(check);
 }

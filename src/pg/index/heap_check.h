@@ -33,8 +33,8 @@ typedef struct HeapCheck
 	int count;
 	uint32 used;
 	PageCheck pages[PAGES_AT_ONCE];
-	uint32 rows[2 << TID_OFFSET_BITS];
-	uint32 offsets[2 << TID_OFFSET_BITS];
+	uint32 rows[2 * BLOCK_ROWS_MAX];
+	uint32 offsets[2 * BLOCK_ROWS_MAX];
 } HeapCheck;
 
 extern HeapCheck *heap_check_start(Relation heap, Snapshot snapshot, Word *marks);

@@ -104,9 +104,9 @@ narrow_to_choice(Choice choice, Segment *segment, Word *marks)
 static void
 add_marked_rows(Fetch *fetch, Segment *segment, const Word *marks)
 {
-	uint32 rows[1 << TID_OFFSET_BITS];
-	uint32 offsets[1 << TID_OFFSET_BITS];
-	ItemPointerData pointers[1 << TID_OFFSET_BITS];
+	uint32 rows[BLOCK_ROWS_MAX];
+	uint32 offsets[BLOCK_ROWS_MAX];
+	ItemPointerData pointers[BLOCK_ROWS_MAX];
 	uint32 index = 0;
 	TidMap map;
 
