@@ -7,10 +7,10 @@
 #include "utils/guc.h"
 
 #include "bits/simd.h"
-#include "pg/index/agg_node.h"
-#include "pg/index/am.h"
+#include "pg/hooks.h"
+#include "pg/index/am/am.h"
+#include "pg/index/exec/node.h"
 #include "pg/runtime/arg.h"
-#include "pg/planner/hooks.h"
 
 PG_MODULE_MAGIC;
 

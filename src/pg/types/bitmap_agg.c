@@ -14,10 +14,10 @@
 #include "postgres.h"
 
 #include "core/builder.h"
-#include "pg/types/bitmap_io.h"
 #include "pg/runtime/memory.h"
 #include "pg/runtime/set_arg.h"
 #include "pg/runtime/state.h"
+#include "pg/types/bitmap_io.h"
 
 /* Sizes are powers of two, which palloc does not round up.  Past the last a builder is smaller. */
 #define FEW_IDS_SIZE_MIN 32

@@ -6,8 +6,8 @@
 
 #include "filter/bloom.h"
 #include "formats/guava.h"
-#include "pg/types/filter.h"
 #include "pg/runtime/io.h"
+#include "pg/types/filter.h"
 
 static bool
 accept_bloom(const uint8_t *bytes, size_t size, Blob *result, Fault *fault)

@@ -5,8 +5,8 @@
 #include "postgres.h"
 
 #include "filter/cuckoo.h"
-#include "pg/types/filter.h"
 #include "pg/runtime/io.h"
+#include "pg/types/filter.h"
 
 static bool
 accept_cuckoo(const uint8_t *bytes, size_t size, Blob *result, Fault *fault)

@@ -10,9 +10,9 @@
 #include "filter/bloom.h"
 #include "filter/cuckoo.h"
 #include "filter/gather.h"
-#include "pg/types/filter.h"
 #include "pg/runtime/io.h"
 #include "pg/runtime/state.h"
+#include "pg/types/filter.h"
 
 static void *
 revive_gatherer(const uint8_t *bytes, size_t size)

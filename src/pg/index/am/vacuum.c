@@ -1,0 +1,160 @@
+/*
+ * vacuum.c
+ *		Marks dead rows, a segment at a time, and then tidies up.
+ */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "miscadmin.h"
+
+#include "pg/index/am/am.h"
+#include "pg/index/storage/log.h"
+#include "pg/index/storage/upkeep.h"
+
+typedef struct BulkDelete
+{
+	IndexBulkDeleteCallback is_dead;
+	void *state;
+	uint64 horizon; /* segments of a later origin have only rows that came after the start */
+	uint64 done;    /* the owner of the last segment that was visited */
+	double removed;
+} BulkDelete;
+
+/*
+ * Segments are visited in the order of their owners.  Whatever a merge writes meanwhile has a later
+ * owner than any before it, so rows cannot move from ahead of the visit to behind it.
+ */
+static SegmentEntry *
+next_segment(const Directory *directory, const BulkDelete *bulk)
+{
+	SegmentEntry *next = NULL;
+
+	for (size_t i = 0; i < directory->segment_count; i++)
+	{
+		SegmentEntry *entry = &directory->segments[i];
+
+		if (entry->body.owner > bulk->done && entry->origin <= bulk->horizon &&
+			(!next || entry->body.owner < next->body.owner))
+			next = entry;
+	}
+	return next;
+}
+
+static void
+write_dead_marks(Change *change, SegmentEntry *entry, const Word *live)
+{
+	Word *dead = marks_all(entry->rows);
+	PageWriter writer;
+
+	marks_apply(BIT_ANDNOT, dead, live, entry->rows);
+	page_writer_start(&writer, change);
+	stream_write(&writer.stream, dead, marks_bytes(entry->rows));
+	stream_finish(&writer.stream);
+	change_retire(change, &entry->dead.extents);
+	entry->dead = writer.placement;
+}
+
+static void
+delete_from_segment(Change *change, SegmentEntry *entry, BulkDelete *bulk)
+{
+	PageStream pages;
+	Segment segment;
+	Word *live = segment_entry_open(change->index, entry, &pages, &segment);
+	Tid *tids = segment_tids(&segment);
+	uint32 removed = 0;
+
+	page_stream_close(&pages);
+	bulk->done = entry->body.owner;
+	FOR_EACH_MARK (row, live, 0, segment.rows)
+	{
+		ItemPointerData pointer = pointer_of_tid(tids[row]);
+
+		CHECK_FOR_INTERRUPTS();
+		if (bulk->is_dead(&pointer, bulk->state))
+		{
+			marks_remove(live, row);
+			removed++;
+		}
+	}
+	if (removed == 0)
+		return;
+	bulk->removed += removed;
+	entry->dead_rows += removed;
+	if (entry->dead_rows == entry->rows)
+		change_drop_segment(change, entry);
+	else
+		write_dead_marks(change, entry, live);
+	change->deleted = true;
+	change_publish(change);
+}
+
+static IndexBulkDeleteResult *
+report_size(Relation rel, IndexBulkDeleteResult *stats)
+{
+	Meta meta = meta_read(rel);
+
+	stats = stats ? stats : palloc0(sizeof(IndexBulkDeleteResult));
+	stats->num_pages = RelationGetNumberOfBlocks(rel);
+	stats->num_index_tuples = (double) (meta.rows - meta.dead_rows);
+	return stats;
+}
+
+IndexBulkDeleteResult *
+bitmap_am_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
+					  IndexBulkDeleteCallback is_dead, void *state)
+{
+	BitmapIndex *index = bitmap_index_of(info->index);
+	BulkDelete bulk = {is_dead, state, 0, 0, 0};
+
+	seal_log(index);
+	bulk.horizon = meta_read(info->index).directory_owner;
+	for (bool more = true; more;)
+	{
+		Change change;
+
+		pause_point("bulk-delete-step");
+		upkeep_delay();
+		change_begin(&change, index, true);
+
+		SegmentEntry *entry = next_segment(&change.directory, &bulk);
+
+		more = entry != NULL;
+		if (more)
+			delete_from_segment(&change, entry, &bulk);
+		change_end(&change);
+	}
+	stats = report_size(info->index, stats);
+	stats->tuples_removed += bulk.removed;
+	return stats;
+}
+
+/* Shrinking takes a lock that can cancel a standby's queries, just as it does for the table. */
+static bool
+table_may_shrink(Relation rel)
+{
+	Relation heap = table_open(rel->rd_index->indrelid, NoLock);
+	bool may = !heap->rd_options || ((StdRdOptions *) heap->rd_options)->vacuum_truncate;
+
+	table_close(heap, NoLock);
+	return may;
+}
+
+IndexBulkDeleteResult *
+bitmap_am_vacuum_cleanup(IndexVacuumInfo *info, IndexBulkDeleteResult *stats)
+{
+	if (info->analyze_only)
+		return stats;
+
+	BitmapIndex *index = bitmap_index_of(info->index);
+	Change change;
+
+	seal_log(index);
+	merge_segments(index, MERGE_FOR_VACUUM);
+	if (table_may_shrink(info->index))
+		shrink_file(index, MERGE_FOR_VACUUM);
+	stats = report_size(info->index, stats);
+	change_begin(&change, index, true);
+	stats->pages_deleted = stats->pages_free = change_free_pages(&change, change.blocks);
+	change_end(&change);
+	return stats;
+}

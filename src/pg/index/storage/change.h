@@ -1,0 +1,57 @@
+/*
+ * change.h
+ *		One change of an index's segments: it writes new pages, and then publishes them at once.
+ *
+ * One process at a time makes a change, while others read and append to the log.  If it fails or
+ * the server crashes, nothing needs undoing: pages that the directory does not list are free.
+ */
+#ifndef BITMAP_PG_CHANGE_H
+#define BITMAP_PG_CHANGE_H
+
+#include "pg/index/storage/directory.h"
+
+typedef struct Change
+{
+	const BitmapIndex *index;
+	MemoryContext context; /* the current one, until change_end() */
+	MemoryContext caller;
+
+	Meta meta; /* as it was at the start */
+	Directory directory;
+	Extents log_pages;
+	Extents free; /* ascending */
+	BlockNumber blocks;
+	BlockNumber used_end; /* all from here on were free at the start */
+	uint64 last_owner;
+
+	/* What change_publish() is to do besides writing the directory. */
+	bool sealed;    /* drop the log up to meta.tail */
+	bool deleted;   /* tell readers that rows have died */
+	bool moves_log; /* start the sealed log on a new page, and give up its spares */
+} Change;
+
+/* Writes a stream to free pages. */
+typedef struct PageWriter
+{
+	StreamWriter stream;
+	Change *change;
+	Placement placement;
+} PageWriter;
+
+/* False if another process is making a change, and "wait" is false. */
+extern bool change_begin(Change *change, const BitmapIndex *index, bool wait);
+extern void change_publish(Change *change);
+extern void change_end(Change *change);
+
+extern void page_writer_start(PageWriter *writer, Change *change);
+
+/* Gives up a stream's pages. */
+extern void change_retire(Change *change, const Extents *extents);
+
+/* Gives up a segment's pages, and takes it out of the directory, whose last entry moves there. */
+extern void change_drop_segment(Change *change, SegmentEntry *entry);
+
+/* How many pages below "end" are free. */
+extern BlockNumber change_free_pages(const Change *change, BlockNumber end);
+
+#endif

@@ -1,0 +1,78 @@
+/*
+ * columns.h
+ *		An index's columns: what their types mean to a segment, and rows as records.
+ */
+#ifndef BITMAP_PG_COLUMNS_H
+#define BITMAP_PG_COLUMNS_H
+
+#include "storage/itemptr.h"
+#include "utils/relcache.h"
+
+#include "index/segment_builder.h"
+#include "pg/index/storage/value_type.h"
+
+typedef enum ColumnKind
+{
+	COLUMN_PLAIN,
+	COLUMN_ARRAY,
+	COLUMN_BITMAP
+} ColumnKind;
+
+/* All but "kind" is about the column's values: an array's elements, or a bitmap's members. */
+typedef struct ColumnType
+{
+	ColumnKind kind;
+	ValueType value;
+	bool integers;
+	Oid collation;
+	Oid family; /* of the default B-tree class */
+	Oid class_type;
+	Oid less_than;
+} ColumnType;
+
+typedef struct Columns
+{
+	StringSorter sorter;
+	int count;
+	ColumnType types[COLUMNS_MAX];
+	ColumnShape shapes[COLUMNS_MAX];
+} Columns;
+
+/* Are its values integers, in their order, to a segment? */
+extern bool type_is_integer(Oid type);
+
+/* False if the type cannot be indexed. */
+extern bool column_type_of(Oid type, Oid collation, ColumnType *result);
+
+/* Start "columns" as all zeros.  False if the type cannot be indexed. */
+extern bool columns_add(Columns *columns, Oid type, Oid collation);
+
+/* Refuses a type that cannot be indexed. */
+extern void columns_of_index(Columns *columns, Relation index);
+
+/* A builder for these columns, whose limits and "full" are still to be set. */
+extern SegmentBuilder columns_builder(const Columns *columns);
+
+/* Refuses a row past a limit, in the name of "index".  It leaks into the current context. */
+extern void record_of_row(RecordWriter *record, const Columns *columns, Relation index, Tid tid,
+						  const Datum *values, const bool *nulls);
+
+/* The value of a code that is not NULL's, as a copy. */
+extern Datum datum_of_code(const ColumnType *type, Column *column, uint32 code);
+
+static inline Tid
+tid_of_pointer(const ItemPointerData *pointer)
+{
+	return tid_make(ItemPointerGetBlockNumber(pointer), ItemPointerGetOffsetNumber(pointer));
+}
+
+static inline ItemPointerData
+pointer_of_tid(Tid tid)
+{
+	ItemPointerData pointer;
+
+	ItemPointerSet(&pointer, tid_block(tid), tid_offset(tid));
+	return pointer;
+}
+
+#endif

@@ -1,0 +1,37 @@
+/*
+ * log.h
+ *		The rows that are not yet in a segment: a chain of pages of records.
+ */
+#ifndef BITMAP_PG_LOG_H
+#define BITMAP_PG_LOG_H
+
+#include "pg/index/storage/page.h"
+
+/* Each record on a page comes after two bytes of its size. */
+#define LOG_RECORD_MAX (STREAM_PAGE_BYTES - sizeof(uint16))
+
+typedef void RecordVisitor(void *context, Span record);
+typedef void BlockVisitor(void *context, BlockNumber block);
+
+static inline uint64
+log_row(LogPlace place)
+{
+	return place.page_row + place.rows;
+}
+
+/* Returns whether the log is now long enough to be sealed. */
+extern bool log_append(const BitmapIndex *index, Span record);
+
+/* Like meta_lock(), but "tail" is the very end of the log. */
+extern Buffer log_lock_meta(const BitmapIndex *index, int lock, Meta *meta);
+
+/* Does a log that log_lock_meta() described need sealing? */
+extern bool log_is_long(const BitmapIndex *index, const Meta *meta);
+
+/* They visit from meta->head to meta->tail, with no buffer locked. */
+extern void log_each_record(const BitmapIndex *index, const Meta *meta, RecordVisitor *visit,
+							void *context);
+extern void log_each_block(const BitmapIndex *index, const Meta *meta, BlockVisitor *visit,
+						   void *context);
+
+#endif

@@ -1,0 +1,147 @@
+/*
+ * page.h
+ *		The pages of a bitmap index: their stamps and checksums, and the metapage.
+ *
+ * The README beside this file explains the whole, and docs/format.md has the bytes.
+ */
+#ifndef BITMAP_PG_PAGE_H
+#define BITMAP_PG_PAGE_H
+
+#include "access/generic_xlog.h"
+#include "storage/bufmgr.h"
+#include "utils/rel.h"
+
+#include "pg/index/storage/columns.h"
+
+#define INDEX_FORMAT_VERSION 1
+
+#define META_BLOCK 0
+
+/* Readers pin one of two empty pages, by the parity of their epoch. */
+#define GATE_BLOCK(epoch) (1 + (BlockNumber) ((epoch) % 2))
+#define FIXED_BLOCKS 3
+
+/* The log is sealed at so many pages, if it has not reached its number of rows. */
+#define LOG_PAGES_MAX 32
+#define LOG_SPARES (LOG_PAGES_MAX + 4)
+
+typedef enum PageKind
+{
+	PAGE_META = 0xB170,
+	PAGE_GATE,
+	PAGE_LOG,
+	PAGE_DIRECTORY,
+	PAGE_STREAM
+} PageKind;
+
+/* It follows the page header.  Who reads a page knows its first three fields beforehand. */
+typedef struct PageStamp
+{
+	uint64 owner;    /* a stream or directory; on a log page, the number of its first row */
+	uint32 position; /* among the owner's pages */
+	uint16 kind;
+	uint16 rows; /* on a log page */
+	uint32 checksum;
+	BlockNumber next; /* on a log or directory page */
+} PageStamp;
+
+#define PAGE_BYTES_START (SizeOfPageHeaderData + sizeof(PageStamp))
+
+/* Rows are numbered as they enter the log. */
+typedef struct LogPlace
+{
+	uint64 page_row; /* the first on the page */
+	BlockNumber block;
+	uint32 rows; /* that come before the place on the page */
+} LogPlace;
+
+typedef struct Meta
+{
+	uint32 version;
+	BlockNumber directory_block; /* invalid while there is no directory */
+	uint64 directory_owner;      /* also the last owner that was handed out */
+	uint64 epoch;
+	uint64 deletes; /* how often a bulk delete has published */
+
+	/* Totals of the directory, for the planner. */
+	uint64 rows;
+	uint64 dead_rows;
+	uint64 segments;
+
+	LogPlace head;
+	LogPlace tail; /* its "rows" is 0 on the page; the log's last page knows */
+	uint32 log_pages;
+	uint32 spare_count;
+	BlockNumber spares[LOG_SPARES]; /* free pages that are kept for the log */
+} Meta;
+
+typedef struct IndexOptions
+{
+	int32 vl_len_;
+	int segment_rows;
+	int pending_rows;
+} IndexOptions;
+
+#define DEFAULT_PENDING_ROWS 1024
+
+typedef struct BitmapIndex
+{
+	Relation rel;
+	Columns columns;
+
+	/* While a standby reads, replay may reuse pages if the directory is no longer this one. */
+	bool unprotected;
+	uint64 directory_owner;
+
+	bool checks_every_read; /* otherwise a page's checksum is checked once in each process */
+} BitmapIndex;
+
+extern BitmapIndex *bitmap_index_of(Relation rel);
+extern IndexOptions index_options(Relation rel);
+
+static inline PageStamp *
+page_stamp(Page page)
+{
+	return (PageStamp *) (page + SizeOfPageHeaderData);
+}
+
+static inline Span
+page_bytes(Page page)
+{
+	return (Span){(const uint8 *) page + PAGE_BYTES_START,
+				  ((PageHeader) page)->pd_lower - PAGE_BYTES_START};
+}
+
+extern uint32 checksum_of(Span bytes, uint32 seed);
+extern void page_format(Page page, PageStamp stamp, Span bytes);
+
+/* A block whose content does not matter, or P_NEW; returns it locked exclusively. */
+extern Buffer page_take(Relation rel, ForkNumber fork, BlockNumber block);
+
+/* Fills the buffer that page_take() gave, logs it, releases it, and returns its block. */
+extern BlockNumber page_put(Relation rel, ForkNumber fork, Buffer buffer, PageStamp stamp,
+							Span bytes);
+
+/* Returns it locked as asked, or only pinned.  A log page's checksum is the caller's to check. */
+extern Buffer page_read(const BitmapIndex *index, BlockNumber block, PageStamp expected, int lock);
+
+/* Was the last error raised because a standby's page had been reused?  Asking resets it. */
+extern bool page_was_reused(void);
+
+/* Returns the metapage locked, and a copy of what it says. */
+extern Buffer meta_lock(Relation rel, int lock, Meta *meta);
+extern Meta meta_read(Relation rel);
+
+/* Adds the change of the locked metapage to a WAL record. */
+extern void meta_change(GenericXLogState *record, Buffer buffer, const Meta *meta);
+
+/* Writes the pages of an index with no rows. */
+extern void pages_initialize(Relation rel, ForkNumber fork);
+
+/*
+ * Names a moment at which no buffer is locked, and at which a test may hold the process up or make
+ * it fail.  A test's module sets the rendezvous variable "bitmap_pause_hook".
+ */
+extern void pause_point(const char *name);
+
+#endif

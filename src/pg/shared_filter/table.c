@@ -1,0 +1,420 @@
+/*
+ * table.c
+ *		The table of a shared filter: creating it, recognizing it, and who may use it.
+ *
+ * Rows are read and written through the table's access method, since the executor would cost more
+ * than the work.  So the checks that it would make are made here, and a table is refused if it has
+ * something that only the executor would honor.
+ */
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "access/itup.h"
+#include "access/relation.h"
+#include "access/tableam.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_type.h"
+#include "common/shortest_dec.h"
+#include "executor/spi.h"
+#include "miscadmin.h"
+#include "storage/bufmgr.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/rls.h"
+#include "utils/snapmgr.h"
+#include "utils/syscache.h"
+#include "utils/varlena.h"
+
+#include "pg/runtime/buffer_hint.h"
+#include "pg/shared_filter/table.h"
+
+/* A full root or shard gets a page to itself, so that its new versions fit and updates are HOT. */
+#define FILLFACTOR 25
+
+#define WRITER_RIGHTS (ACL_SELECT | ACL_INSERT | ACL_UPDATE)
+
+static const struct
+{
+	const char *name;
+	Oid type; /* the filter's depends on its kind */
+} columns[SHARED_COLUMNS] = {{"shard", INT8OID},     {"part", INT8OID},      {"capacity", INT8OID},
+							 {"fpp", FLOAT8OID},     {"roots", INT8OID},     {"fan_out", INT8OID},
+							 {"overflows", BOOLOID}, {"versions", BYTEAOID}, {"keys", BYTEAOID},
+							 {"removals", BYTEAOID}, {"filter", InvalidOid}};
+
+void
+run_statement(const char *sql)
+{
+	SPI_connect();
+	if (SPI_execute(sql, false, 0) < 0)
+		elog(ERROR, "could not run \"%s\"", sql);
+	SPI_finish();
+}
+
+char *
+qualified_relation_name(Oid relid)
+{
+	return quote_qualified_identifier(get_namespace_name(get_rel_namespace(relid)),
+									  get_rel_name(relid));
+}
+
+static Oid
+column_type(SharedColumn column, const ShardKind *kind, Oid schema)
+{
+	if (column != COLUMN_FILTER)
+		return columns[column].type;
+	return GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(kind->type_name),
+						   ObjectIdGetDatum(schema));
+}
+
+Oid
+shared_table_create(text *name, Oid schema, const SharedParameters *parameters)
+{
+	RangeVar *place = makeRangeVarFromNameList(textToQualifiedNameList(name));
+	Oid table_schema = RangeVarGetCreationNamespace(place);
+	char *table = quote_qualified_identifier(get_namespace_name(table_schema), place->relname);
+	StringInfoData sql;
+
+	initStringInfo(&sql);
+	appendStringInfo(&sql, "CREATE TABLE %s (", table);
+	for (int i = 0; i < SHARED_COLUMNS; i++)
+		appendStringInfo(&sql, "%s %s, ", columns[i].name,
+						 format_type_be_qualified(column_type(i, parameters->kind, schema)));
+
+	/* A scan cannot mark dead entries that are merged with a live one, and so visits them again. */
+	appendStringInfo(&sql,
+					 "PRIMARY KEY (shard, part) WITH (deduplicate_items = off)) "
+					 "USING heap WITH (fillfactor = %d, toast_tuple_target = %d)",
+					 FILLFACTOR, (int) MaxHeapTupleSize);
+	run_statement(sql.data);
+	run_statement(psprintf("INSERT INTO %s VALUES (%d, 0, %lld, '%s', %d, %d)", table,
+						   PARAMETERS_SHARD, (long long) parameters->capacity,
+						   double_to_shortest_decimal(parameters->fpp), (int) parameters->roots,
+						   (int) parameters->fan_out));
+	return get_relname_relid(place->relname, table_schema);
+}
+
+static bool
+has_columns_of(Relation rel, const ShardKind *kind, Oid schema)
+{
+	TupleDesc row = RelationGetDescr(rel);
+
+	if (rel->rd_rel->relkind != RELKIND_RELATION || row->natts != SHARED_COLUMNS)
+		return false;
+	for (int i = 0; i < SHARED_COLUMNS; i++)
+		if (strcmp(NameStr(TupleDescAttr(row, i)->attname), columns[i].name) != 0 ||
+			TupleDescAttr(row, i)->atttypid != column_type(i, kind, schema))
+			return false;
+	return true;
+}
+
+static const ShardKind *
+require_kind(Relation rel, SharedTarget target)
+{
+	const ShardKind *kind = target.kind ? target.kind : &bloom_shards;
+	const ShardKind *other = kind == &bloom_shards ? &cuckoo_shards : &bloom_shards;
+
+	if (has_columns_of(rel, kind, target.schema))
+		return kind;
+	if (!has_columns_of(rel, other, target.schema))
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("\"%s\" is not a shared filter", RelationGetRelationName(rel)),
+				errhint("Create one with %s_create(), and leave its columns as they are.",
+						kind->prefix));
+	if (target.kind)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("\"%s\" is a shared %s filter, not a %s filter",
+					   RelationGetRelationName(rel), other->type_name, kind->type_name),
+				errhint("Use the functions that begin with %s_.", other->prefix));
+	return other;
+}
+
+static void
+refuse(Relation rel, const char *feature)
+{
+	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("shared filter \"%s\" cannot have %s", RelationGetRelationName(rel), feature));
+}
+
+static void
+require_rights(Relation rel, bool for_writing)
+{
+	AclMode rights = for_writing ? WRITER_RIGHTS : ACL_SELECT;
+	Oid relid = RelationGetRelid(rel);
+
+	if (pg_class_aclmask(relid, GetUserId(), rights, ACLMASK_ALL) != rights)
+		ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+				errmsg("permission denied for table %s", RelationGetRelationName(rel)),
+				errhint("%s", for_writing
+								  ? "Changing a shared filter takes SELECT, INSERT and UPDATE."
+								  : "Probing a shared filter takes SELECT."));
+	if (rel->rd_rel->relrowsecurity && check_enable_rls(relid, InvalidOid, false) == RLS_ENABLED)
+		refuse(rel, "row-level security");
+}
+
+/* Also fills in the target's kind. */
+static Relation
+open_checked(SharedTarget *target, SharedAccess access)
+{
+	bool for_writing = access != ACCESS_READ;
+
+	if (for_writing)
+	{
+		PreventCommandIfReadOnly("a change to a shared filter");
+		PreventCommandIfParallelMode("a change to a shared filter");
+	}
+
+	Relation rel =
+		try_relation_open(target->relid, for_writing ? RowExclusiveLock : AccessShareLock);
+
+	if (!rel)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+				errmsg("shared filter with OID %u does not exist", target->relid));
+	target->kind = require_kind(rel, *target);
+	if (access != ACCESS_WRITE_GRANTED)
+		require_rights(rel, for_writing);
+	if (rel->rd_rel->relam != HEAP_TABLE_AM_OID)
+		refuse(rel, "an access method other than heap");
+	if (for_writing && rel->trigdesc)
+		refuse(rel, "triggers or foreign keys");
+	return rel;
+}
+
+const ShardKind *
+shared_table_check(SharedTarget target, SharedAccess access)
+{
+	relation_close(open_checked(&target, access), NoLock);
+	return target.kind;
+}
+
+/* True of the primary key, and of the copy that REINDEX CONCURRENTLY makes. */
+static bool
+is_on_shard_and_part(Relation index)
+{
+	Form_pg_index form = index->rd_index;
+
+	return index->rd_rel->relam == BTREE_AM_OID && form->indnatts == 2 && form->indnkeyatts == 2 &&
+		   form->indkey.values[0] == COLUMN_SHARD + 1 &&
+		   form->indkey.values[1] == COLUMN_PART + 1 && RelationGetIndexPredicate(index) == NIL;
+}
+
+static void
+open_indexes(SharedTable *table, bool for_writing)
+{
+	List *oids = RelationGetIndexList(table->rel);
+	Oid primary_key = table->rel->rd_pkindex;
+	ListCell *cell;
+
+	foreach (cell, oids)
+	{
+		if (!for_writing && lfirst_oid(cell) != primary_key)
+			continue;
+
+		Relation index =
+			index_open(lfirst_oid(cell), for_writing ? RowExclusiveLock : AccessShareLock);
+
+		if (!is_on_shard_and_part(index))
+			refuse(table->rel, psprintf("the index \"%s\"", RelationGetRelationName(index)));
+		if (lfirst_oid(cell) == primary_key)
+			table->primary_key = index;
+		table->indexes = lappend(table->indexes, index);
+	}
+	if (!table->primary_key)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("shared filter \"%s\" has no primary key", RelationGetRelationName(table->rel)),
+			errhint("Add PRIMARY KEY (shard, part)."));
+}
+
+/*
+ * The row never changes, so it is also good for a transaction whose snapshot is older.  It is
+ * usually the table's first, which saves a search of the index.
+ */
+static bool
+find_parameters(SharedTable *table)
+{
+	ItemPointerData first;
+	bool is_null;
+
+	ItemPointerSet(&first, 0, FirstOffsetNumber);
+	if (RelationGetNumberOfBlocks(table->rel) > 0 &&
+		table_tuple_fetch_row_version(table->rel, &first, SnapshotSelf, table->found) &&
+		DatumGetInt64(slot_getattr(table->found, COLUMN_SHARD + 1, &is_null)) == PARAMETERS_SHARD)
+	{
+		slot_getallattrs(table->found);
+		return true;
+	}
+	shared_table_use_snapshot(table, SnapshotSelf);
+	shared_table_seek(table, PARAMETERS_SHARD, PARAMETERS_SHARD);
+	return shared_table_next(table);
+}
+
+static void
+read_parameters(SharedTable *table, const ShardKind *kind)
+{
+	const Datum *values = table->found->tts_values;
+	const bool *nulls = table->found->tts_isnull;
+	const char *name = RelationGetRelationName(table->rel);
+	SharedParameters *parameters = &table->parameters;
+	Fault unused;
+
+	if (!find_parameters(table))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("shared filter \"%s\" has lost the row of its parameters", name),
+				errhint("Create it again. To empty a filter, lock it and delete the rows where "
+						"shard >= 0."));
+	if (!nulls[COLUMN_CAPACITY] && !nulls[COLUMN_FPP] && !nulls[COLUMN_ROOTS] &&
+		!nulls[COLUMN_FAN_OUT])
+		*parameters = (SharedParameters){.kind = kind,
+										 .capacity = DatumGetInt64(values[COLUMN_CAPACITY]),
+										 .fpp = DatumGetFloat8(values[COLUMN_FPP]),
+										 .roots = DatumGetInt64(values[COLUMN_ROOTS]),
+										 .fan_out = DatumGetInt64(values[COLUMN_FAN_OUT])};
+	if (parameters->roots - 1 >= SHARED_ROOTS_MAX || parameters->fan_out - 1 >= FAN_OUT_MAX ||
+		!kind->check_parameters(1, parameters->fpp, &unused))
+		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+				errmsg("shared filter \"%s\" has impossible parameters", name));
+}
+
+/*
+ * After ALTER TABLE has rewritten a table, it looks empty to an older snapshot.  Even at READ
+ * COMMITTED a probe can have one, since it takes its lock only when its statement is under way.
+ */
+static void
+require_visible_parameters(SharedTable *table)
+{
+	Relation rel = table->rel;
+
+	if (rel->rd_rel->relfilenode != RelationGetRelid(rel) &&
+		!table_tuple_satisfies_snapshot(rel, table->found, GetActiveSnapshot()))
+		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+				errmsg("shared filter \"%s\" was rewritten after the snapshot was taken",
+					   RelationGetRelationName(rel)),
+				errhint("Retry the transaction."));
+}
+
+void
+shared_table_open(SharedTable *table, SharedTarget target, SharedAccess access)
+{
+	*table = (SharedTable){.rel = open_checked(&target, access)};
+	open_indexes(table, access != ACCESS_READ);
+	table->found = table_slot_create(table->rel, NULL);
+	if (access != ACCESS_READ)
+		table->written = table_slot_create(table->rel, NULL);
+	read_parameters(table, target.kind);
+	if (access == ACCESS_READ)
+		require_visible_parameters(table);
+}
+
+static void
+end_scan(SharedTable *table)
+{
+	if (table->scan)
+		index_endscan(table->scan);
+	if (table->snapshot && IsMVCCSnapshot(table->snapshot))
+		UnregisterSnapshot(table->snapshot);
+}
+
+void
+shared_table_close(SharedTable *table)
+{
+	ListCell *cell;
+
+	end_scan(table);
+	ExecDropSingleTupleTableSlot(table->found);
+	if (table->written)
+		ExecDropSingleTupleTableSlot(table->written);
+	foreach (cell, table->indexes)
+		index_close(lfirst(cell), NoLock);
+	relation_close(table->rel, NoLock);
+}
+
+void
+shared_table_use_snapshot(SharedTable *table, Snapshot snapshot)
+{
+	MemoryContext caller = MemoryContextSwitchTo(table->found->tts_mcxt);
+	Snapshot kept = IsMVCCSnapshot(snapshot) ? RegisterSnapshot(snapshot) : snapshot;
+
+	end_scan(table);
+	table->snapshot = kept;
+#if PG_VERSION_NUM >= 180000
+	table->scan = index_beginscan(table->rel, table->primary_key, kept, NULL, 2, 0);
+#else
+	table->scan = index_beginscan(table->rel, table->primary_key, kept, 2, 0);
+#endif
+	table->scan->xs_want_itup = true;
+	MemoryContextSwitchTo(caller);
+}
+
+void
+shared_table_seek(SharedTable *table, int64 first, int64 last)
+{
+	MemoryContext caller = MemoryContextSwitchTo(table->found->tts_mcxt);
+	ScanKeyData keys[2];
+
+	ScanKeyInit(&keys[0], 1, BTGreaterEqualStrategyNumber, F_INT8GE, Int64GetDatum(first));
+	ScanKeyInit(&keys[1], 1, BTLessEqualStrategyNumber, F_INT8LE, Int64GetDatum(last));
+	index_rescan(table->scan, keys, lengthof(keys), NULL, 0);
+	MemoryContextSwitchTo(caller);
+}
+
+/* Going backwards also tends to meet a row's newest version before its dead ones. */
+bool
+shared_table_next_entry(SharedTable *table, int64 *shard)
+{
+	MemoryContext caller = MemoryContextSwitchTo(table->found->tts_mcxt);
+	IndexScanDesc scan = table->scan;
+	bool is_found = index_getnext_tid(scan, BackwardScanDirection) != NULL;
+	bool is_null;
+
+	MemoryContextSwitchTo(caller);
+	if (is_found)
+		*shard = DatumGetInt64(index_getattr(scan->xs_itup, 1, scan->xs_itupdesc, &is_null));
+	return is_found;
+}
+
+/*
+ * Looking up buffers is the largest part of a batch's time.  The heap skips that for a page that
+ * the scan has pinned, but then also the pruning, so both are done for it here.
+ */
+static void
+pin_by_hint(IndexScanDesc scan)
+{
+	IndexFetchHeapData *fetch = (IndexFetchHeapData *) scan->xs_heapfetch;
+	BlockNumber block = ItemPointerGetBlockNumber(&scan->xs_heaptid);
+
+	if (BufferIsValid(fetch->xs_cbuf) && BufferGetBlockNumber(fetch->xs_cbuf) == block)
+		return;
+	table_index_fetch_reset(scan->xs_heapfetch);
+	fetch->xs_cbuf = read_buffer_by_hint(scan->heapRelation, block);
+	heap_page_prune_opt(scan->heapRelation, fetch->xs_cbuf);
+}
+
+bool
+shared_table_fetch(SharedTable *table)
+{
+	pin_by_hint(table->scan);
+
+	MemoryContext caller = MemoryContextSwitchTo(table->found->tts_mcxt);
+	bool is_visible = index_fetch_heap(table->scan, table->found);
+
+	MemoryContextSwitchTo(caller);
+	if (is_visible)
+		slot_getallattrs(table->found);
+	return is_visible;
+}
+
+bool
+shared_table_next(SharedTable *table)
+{
+	int64 shard;
+
+	while (shared_table_next_entry(table, &shard))
+		if (shared_table_fetch(table))
+			return true;
+	return false;
+}

@@ -1,0 +1,19 @@
+/*
+ * track.h
+ *		Creating and dropping the triggers that keep a shared filter current with a column.
+ */
+#ifndef BITMAP_PG_SHARED_TRACK_H
+#define BITMAP_PG_SHARED_TRACK_H
+
+#include "pg/shared_filter/table.h"
+
+extern void track_column(SharedTarget filter, Oid source, const char *column);
+extern void untrack_column(SharedTarget filter, Oid source, const char *column);
+
+/* Completes a tracking whose row triggers are in place, in a table and all its partitions. */
+extern void cover_partitions(SharedTarget filter, const char *stem, Oid top, bool fill);
+
+/* Drops the statement triggers that have lost their row triggers, there and in all partitions. */
+extern void drop_idle_triggers(Oid top, Oid schema);
+
+#endif
