@@ -16,8 +16,8 @@
 
 #include "pg/common/whole_heap.h"
 #include "pg/hooks.h"
-#include "pg/index/am/am.h"
 #include "pg/index/exec/node.h"
+#include "pg/index/plan/operators.h"
 #include "pg/runtime/arg.h"
 #include "pg/sets/exec/choice_scan.h"
 #include "pg/sets/exec/id_scan.h"

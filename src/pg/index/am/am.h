@@ -7,7 +7,6 @@
 
 #include "access/amapi.h"
 #include "nodes/execnodes.h"
-#include "nodes/pathnodes.h"
 
 /* handler.c */
 extern void define_index_options(void);
@@ -32,31 +31,5 @@ extern void bitmap_am_rescan(IndexScanDesc scan, ScanKey keys, int key_count, Sc
 							 int order_count);
 extern int64 bitmap_am_get_bitmap(IndexScanDesc scan, TIDBitmap *tids);
 extern void bitmap_am_end_scan(IndexScanDesc scan);
-
-/* cost.c */
-extern void bitmap_am_cost(PlannerInfo *root, IndexPath *path, double loop_count, Cost *startup,
-						   Cost *total, Selectivity *selectivity, double *correlation,
-						   double *pages);
-
-static inline bool
-plans_bitmap_index(const IndexOptInfo *info)
-{
-	return (void (*)(void)) info->amcostestimate == (void (*)(void)) bitmap_am_cost;
-}
-
-/* For get_relation_info_hook: lets the planner match each column with its own type's operators. */
-extern void offer_btree_operators(RelOptInfo *rel);
-
-/* What the planner asks an index about its state. */
-typedef struct IndexSize
-{
-	double segments;
-	double pending_rows;
-} IndexSize;
-
-extern IndexSize index_size(Oid index);
-
-/* Of opening the index, and of testing so many conditions on all its rows. */
-extern Cost cost_of_searching(const IndexOptInfo *info, IndexSize size, double conditions);
 
 #endif

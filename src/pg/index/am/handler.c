@@ -8,6 +8,7 @@
 #include "commands/vacuum.h"
 
 #include "pg/index/am/am.h"
+#include "pg/index/plan/scan_cost.h"
 #include "pg/index/storage/page.h"
 
 static relopt_kind option_kind;

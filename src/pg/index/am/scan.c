@@ -64,7 +64,7 @@ choice_of_key(const Columns *columns, ScanKey key)
 		Oid *types;
 		int type_count;
 
-		/* The operator may be a stand-in, as cost.c explains, but its function is the real one. */
+		/* The operator may be a stand-in, as operators.c explains, but its function is the real one. */
 		get_func_signature(key->sk_func.fn_oid, &types, &type_count);
 		spec.kind = key->sk_strategy;
 		spec.argument_type = types[1];

@@ -18,7 +18,7 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
-#include "pg/index/am/am.h"
+#include "pg/index/plan/scan_cost.h"
 #include "pg/index/exec/column.h"
 #include "pg/index/exec/state.h"
 #include "pg/index/plan/cost.h"

@@ -21,7 +21,7 @@
 #include "utils/typcache.h"
 
 #include "pg/common/whole_heap.h"
-#include "pg/index/am/am.h"
+#include "pg/index/plan/scan_cost.h"
 #include "pg/index/exec/node.h"
 #include "pg/index/plan/cost.h"
 

@@ -1,0 +1,16 @@
+/*
+ * operators.h
+ *		Lets the planner match each column of an index with its own type's operators.
+ */
+#ifndef BITMAP_PG_OPERATORS_H
+#define BITMAP_PG_OPERATORS_H
+
+#include "nodes/pathnodes.h"
+
+/* For get_relation_info_hook. */
+extern void offer_btree_operators(RelOptInfo *rel);
+
+/* The path's index clauses, with only such operators as the index's real families have. */
+extern List *with_known_operators(const IndexPath *path, const Oid *real_families);
+
+#endif
