@@ -26,6 +26,7 @@
 #include "pg/sets/plan/count_distinct.h"
 #include "pg/sets/plan/join_choice.h"
 #include "pg/sets/plan/member_paths.h"
+#include "pg/sets/plan/probe_path.h"
 #include "pg/sets/plan/prune.h"
 #include "pg/sets/plan/set_join.h"
 #include "pg/sets/plan/set_params.h"

@@ -22,7 +22,7 @@
 #include "pg/sets/exec/choice_scan.h"
 #include "pg/sets/exec/id_scan.h"
 #include "pg/sets/exec/scan_value.h"
-#include "pg/sets/plan/membership.h"
+#include "pg/sets/exec/any_set.h"
 
 /*
  * A trial's share of the work of the lookups.  The least allows for lookups being much quicker than

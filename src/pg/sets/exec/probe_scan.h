@@ -6,13 +6,10 @@
 #define BITMAP_PG_PROBE_SCAN_H
 
 #include "nodes/extensible.h"
-#include "nodes/pathnodes.h"
 
 /* A plan's custom_exprs are the probe, and then the conditions that are checked before it. */
 #define PROBE_SCAN_NAME "BitmapProbeScan"
 
 extern const CustomScanMethods probe_scan_methods;
-
-extern void add_probe_paths(PlannerInfo *root, RelOptInfo *rel);
 
 #endif

@@ -5,7 +5,7 @@
 #ifndef BITMAP_PG_ARRAY_PATH_H
 #define BITMAP_PG_ARRAY_PATH_H
 
-#include "pg/sets/exec/scan_work.h"
+#include "pg/sets/stats/scan_work.h"
 
 /* The array of this many ids takes 64 MB. */
 #define ARRAY_IDS_MAX (8 * 1024 * 1024)

@@ -5,7 +5,7 @@
 #ifndef BITMAP_PG_CHOICE_PATH_H
 #define BITMAP_PG_CHOICE_PATH_H
 
-#include "pg/sets/exec/scan_work.h"
+#include "pg/sets/stats/scan_work.h"
 
 /* A path's custom_private. */
 #define SETS_OF(private) ((List *) linitial(private))

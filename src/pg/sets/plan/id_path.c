@@ -24,7 +24,7 @@
 #include "utils/spccache.h"
 
 #include "pg/sets/exec/id_scan.h"
-#include "pg/sets/exec/scan_work.h"
+#include "pg/sets/stats/scan_work.h"
 #include "pg/sets/plan/id_path.h"
 #include "pg/sets/plan/membership.h"
 

@@ -19,12 +19,6 @@ typedef struct Membership
 /* Can an expression be evaluated once for a whole scan of the table? */
 extern bool is_fixed_for_scan(PlannerInfo *root, const RelOptInfo *rel, Node *expression);
 
-/*
- * "key <@ ANY (sets)" as a test against their union, which is false where the former may be NULL.
- * Any other expression is returned as it is.
- */
-extern Node *against_one_set(Node *test);
-
 extern bool match_membership(PlannerInfo *root, const RelOptInfo *rel, Node *test,
 							 Membership *match);
 

@@ -20,6 +20,7 @@
 
 #include "pg/sets/exec/probe_reader.h"
 #include "pg/sets/exec/probe_scan.h"
+#include "pg/sets/plan/probe_path.h"
 
 /* In a smaller table, fetching a large value takes longer than all the misses. */
 #define TABLE_ROWS_MIN 100000

@@ -21,7 +21,7 @@
 
 #include "pg/common/recognize.h"
 #include "pg/common/whole_heap.h"
-#include "pg/sets/exec/scan_work.h"
+#include "pg/sets/stats/scan_work.h"
 #include "pg/sets/exec/union_scan.h"
 #include "pg/sets/plan/member_paths.h"
 #include "pg/sets/plan/set_join.h"

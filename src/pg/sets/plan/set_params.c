@@ -32,7 +32,7 @@
 #include "utils/syscache.h"
 
 #include "pg/common/recognize.h"
-#include "pg/sets/exec/scan_work.h"
+#include "pg/sets/stats/scan_work.h"
 #include "pg/sets/plan/set_params.h"
 #include "pg/sets/stats/bitmap_selfuncs.h"
 #include "pg/sets/stats/peek.h"

@@ -30,7 +30,7 @@
 
 #include "pg/common/recognize.h"
 #include "pg/runtime/set_arg.h"
-#include "pg/sets/exec/scan_work.h"
+#include "pg/sets/stats/scan_work.h"
 #include "pg/sets/stats/bitmap_selfuncs.h"
 #include "pg/sets/stats/peek.h"
 

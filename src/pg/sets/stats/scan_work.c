@@ -16,7 +16,7 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
-#include "pg/sets/exec/scan_work.h"
+#include "pg/sets/stats/scan_work.h"
 
 /* Fetching a row from the same page as the last. */
 #define NEXT_ROW_WORK 2
