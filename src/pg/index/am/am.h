@@ -11,9 +11,11 @@
 /* handler.c */
 extern void define_index_options(void);
 
-/* insert.c */
+/* build.c */
 extern IndexBuildResult *bitmap_am_build(Relation heap, Relation rel, IndexInfo *info);
 extern void bitmap_am_build_empty(Relation rel);
+
+/* insert.c */
 extern bool bitmap_am_insert(Relation rel, Datum *values, bool *nulls, ItemPointer pointer,
 							 Relation heap, IndexUniqueCheck unique, bool unchanged,
 							 IndexInfo *info);

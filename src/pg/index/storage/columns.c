@@ -22,6 +22,13 @@
 
 extern PGDLLEXPORT Datum pgbitmap_bitmap_in(PG_FUNCTION_ARGS);
 
+struct RowEncoder
+{
+	const Columns *columns;
+	RecordWriter record;
+	MemoryContext row_context; /* for detoasted values */
+};
+
 typedef struct SortItem
 {
 	Datum abbreviation;
@@ -258,6 +265,33 @@ record_of_row(RecordWriter *record, const Columns *columns, Relation index, Tid 
 		else
 			add_members(record, index, i, values[i]);
 	}
+}
+
+RowEncoder *
+row_encoder(const Columns *columns)
+{
+	RowEncoder *encoder = palloc0(sizeof(RowEncoder));
+
+	encoder->columns = columns;
+	encoder->row_context =
+		AllocSetContextCreate(CurrentMemoryContext, "bitmap index row", ALLOCSET_DEFAULT_SIZES);
+
+	/* Allocate the record now: repalloc will keep it in this context as it grows. */
+	record_start(&encoder->record, 0);
+	return encoder;
+}
+
+Span
+row_encode(RowEncoder *encoder, Relation index, ItemPointer pointer, const Datum *values,
+		   const bool *nulls)
+{
+	MemoryContext caller = MemoryContextSwitchTo(encoder->row_context);
+
+	record_of_row(&encoder->record, encoder->columns, index, tid_of_pointer(pointer), values,
+				  nulls);
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(encoder->row_context);
+	return record_span(&encoder->record);
 }
 
 Datum

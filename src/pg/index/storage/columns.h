@@ -57,6 +57,15 @@ extern SegmentBuilder columns_builder(const Columns *columns);
 extern void record_of_row(RecordWriter *record, const Columns *columns, Relation index, Tid tid,
 						  const Datum *values, const bool *nulls);
 
+/* Makes the records of many rows in the same memory, which is that of the current context. */
+typedef struct RowEncoder RowEncoder;
+
+extern RowEncoder *row_encoder(const Columns *columns);
+
+/* The record lasts until the next call. */
+extern Span row_encode(RowEncoder *encoder, Relation index, ItemPointer pointer,
+					   const Datum *values, const bool *nulls);
+
 /* The value of a code that is not NULL's, as a copy. */
 extern Datum datum_of_code(const ColumnType *type, Column *column, uint32 code);
 
