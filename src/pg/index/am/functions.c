@@ -10,9 +10,11 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "access/visibilitymap.h"
+#include "access/xact.h"
 #include "access/xlog.h"
 #include "catalog/index.h"
 #include "catalog/objectaddress.h"
+#include "catalog/pg_authid.h"
 #include "catalog/pg_inherits.h"
 #include "commands/defrem.h"
 #include "funcapi.h"
@@ -61,7 +63,10 @@ check_rights(Oid index, Oid table, bool needs_owner)
 {
 	if (needs_owner && !object_ownercheck(RelationRelationId, table, GetUserId()))
 		aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_INDEX, get_rel_name(index));
-	if (!needs_owner && pg_class_aclcheck(table, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
+
+	/* As with pgstattuple, pg_stat_scan_tables may see any size.  pg_monitor is a member of it. */
+	if (!needs_owner && !has_privs_of_role(GetUserId(), ROLE_PG_STAT_SCAN_TABLES) &&
+		pg_class_aclcheck(table, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, get_rel_name(table));
 }
 
@@ -180,6 +185,40 @@ SQL_FUNCTION(bitmap_index_verify)
 	PG_RETURN_VOID();
 }
 
+/*
+ * Shrinking takes an AccessExclusiveLock, which a standby holds until the transaction that took it
+ * ends.  The caller's may stay open for hours, so a subtransaction takes the lock, and is rolled
+ * back to end it.  That undoes nothing else, since changes to an index are not transactional.
+ */
+static void
+shrink_in_subtransaction(const BitmapIndex *index)
+{
+	MemoryContext context = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	ErrorData *volatile error = NULL;
+
+	BeginInternalSubTransaction(NULL);
+	PG_TRY();
+	{
+		shrink_file(index, MERGE_ALL);
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(context);
+		error = CopyErrorData();
+		FlushErrorState();
+	}
+	PG_END_TRY();
+	RollbackAndReleaseCurrentSubTransaction();
+	MemoryContextSwitchTo(context);
+	CurrentResourceOwner = owner;
+	if (error)
+		ReThrowError(error);
+
+	/* Only flushed WAL is sent to a standby. */
+	XLogFlush(XactLastRecEnd);
+}
+
 static void
 compact(Relation heap, Relation rel, void *context)
 {
@@ -187,7 +226,7 @@ compact(Relation heap, Relation rel, void *context)
 
 	seal_log(index);
 	merge_segments(index, MERGE_ALL);
-	shrink_file(index, MERGE_ALL);
+	shrink_in_subtransaction(index);
 }
 
 SQL_FUNCTION(bitmap_index_compact)

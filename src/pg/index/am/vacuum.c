@@ -5,7 +5,10 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "commands/defrem.h"
+#include "commands/vacuum.h"
 #include "miscadmin.h"
+#include "tcop/pquery.h"
 
 #include "pg/index/am/am.h"
 #include "pg/index/storage/log.h"
@@ -128,12 +131,44 @@ bitmap_am_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 	return stats;
 }
 
-/* Shrinking takes a lock that can cancel a standby's queries, just as it does for the table. */
-static bool
-table_may_shrink(Relation rel)
+/*
+ * The TRUNCATE option of the running VACUUM, or NULL.  The server does not pass it to an index.  But
+ * VACUUM is always a top-level statement, so it is the active portal's; autovacuum has no portal.
+ */
+static DefElem *
+truncate_option(void)
 {
+	PlannedStmt *statement = ActivePortal ? PortalGetPrimaryStmt(ActivePortal) : NULL;
+	DefElem *found = NULL;
+	ListCell *cell;
+
+	if (!statement || !statement->utilityStmt || !IsA(statement->utilityStmt, VacuumStmt))
+		return NULL;
+	foreach (cell, castNode(VacuumStmt, statement->utilityStmt)->options)
+		if (strcmp(lfirst_node(DefElem, cell)->defname, "truncate") == 0)
+			found = lfirst(cell);
+	return found;
+}
+
+/*
+ * Shrinking takes a lock that can cancel a standby's queries, so the index follows the same choice
+ * as its table does in vacuum_rel(): the command's, else the table's, else the server's.
+ */
+static bool
+vacuum_may_truncate(Relation rel)
+{
+	DefElem *option = truncate_option();
+
+	if (option)
+		return defGetBoolean(option);
+
 	Relation heap = table_open(rel->rd_index->indrelid, NoLock);
-	bool may = !heap->rd_options || ((StdRdOptions *) heap->rd_options)->vacuum_truncate;
+	const StdRdOptions *table = (StdRdOptions *) heap->rd_options;
+#if PG_VERSION_NUM >= 180000
+	bool may = table && table->vacuum_truncate_set ? table->vacuum_truncate : vacuum_truncate;
+#else
+	bool may = !table || table->vacuum_truncate;
+#endif
 
 	table_close(heap, NoLock);
 	return may;
@@ -150,7 +185,7 @@ bitmap_am_vacuum_cleanup(IndexVacuumInfo *info, IndexBulkDeleteResult *stats)
 
 	seal_log(index);
 	merge_segments(index, MERGE_FOR_VACUUM);
-	if (table_may_shrink(info->index))
+	if (vacuum_may_truncate(info->index))
 		shrink_file(index, MERGE_FOR_VACUUM);
 	stats = report_size(info->index, stats);
 	change_begin(&change, index, true);

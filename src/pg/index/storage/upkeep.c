@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "access/xlog.h"
 #include "catalog/storage.h"
 #include "commands/vacuum.h"
 #include "miscadmin.h"
@@ -255,6 +256,20 @@ move_last_stream(Change *change)
 	return true;
 }
 
+/*
+ * The file shrinks on disk at once, so the directory that gave up its last pages must be durable
+ * first.  Before the minor releases of February 2025, RelationTruncate() flushes the WAL only for a
+ * relation that has a free space map or a visibility map.
+ */
+static void
+truncate_file(Relation rel, BlockNumber blocks)
+{
+	XLogFlush(XactLastRecEnd);
+	pause_point("before-truncate");
+	RelationTruncate(rel, blocks);
+	XLogFlush(XactLastRecEnd);
+}
+
 /* The caller has the index to itself, so no writer is at the log, and no reader at a gate. */
 static void
 truncate_free_end(const BitmapIndex *index)
@@ -272,7 +287,7 @@ truncate_free_end(const BitmapIndex *index)
 		Extent last = change.free.items[change.free.count - 1];
 
 		if (last.first + last.count == change.blocks)
-			RelationTruncate(index->rel, last.first);
+			truncate_file(index->rel, last.first);
 	}
 	change_end(&change);
 }
