@@ -18,10 +18,12 @@ STDOUT->autoflush;
 
 my $options = \%Bench::Suite::options;
 
-# Row 19 stands for 19.census1881 and its siblings too.
+# Row 19 stands for 19.census1881 and its siblings too, and * for any text.
 sub is_named ($row, $name)
 {
-	return any { $_ eq $name || index($_, "$name.") == 0 }
+	my $pattern = join '.*', map { quotemeta } split /\*/, $name, -1;
+
+	return any { /^$pattern(?:\.|\z)/ }
 	  $row->{suite}{name}, $row->{id}, "$row->{suite}{name}/$row->{id}";
 }
 
@@ -36,12 +38,22 @@ sub choose_rows ($rows, @names)
 	return grep { my $row = $_; any { is_named($row, $_) } @names } @$rows;
 }
 
+sub contenders_of ($row)
+{
+	return grep { $row->{$_} && !$options->{without}{$_} } @Bench::Suite::contenders;
+}
+
 sub run_row ($row, $data)
 {
-	my @contenders =
-	  grep { $row->{$_} && !$options->{without}{$_} } @Bench::Suite::contenders;
+	my @contenders = contenders_of($row);
 
 	Bench::Suite::skip($row->{skip}) if $row->{skip};
+	if (my $database = $row->{suite}{database})
+	{
+		$database->prepare;
+		$row->{setup}->() if $row->{setup};
+		return $options->{prepare} ? {} : Bench::Measure::measure($row, $options->{runs}, @contenders);
+	}
 	$data->load($row->{needs}, @contenders) unless $row->{spoils} && $data->is_spoiled($row->{needs});
 	if (!$options->{prepare})
 	{
@@ -56,8 +68,8 @@ sub run_row ($row, $data)
 %$options =
   (runs => 5, scale => 1, seed => 0, tsv => checkout() . '/build/bench.tsv', without => '');
 GetOptions($options,
-	qw(list prepare rebuild duckdb=s folder=s real-data=s runs=i slow-runs=i scale=f seed=i set=s%
-	  tsv=s without=s))
+	qw(list prepare rebuild costs=s duckdb=s folder=s real-data=s runs=i slow-runs=i scale=f seed=i
+	  set=s% tsv=s without=s))
   or exit 2;
 die "--scale must be from 0.001 to 1\n" if $options->{scale} < 0.001 || $options->{scale} > 1;
 die "--runs must be at least 1\n" if $options->{runs} < 1;
@@ -83,9 +95,14 @@ if ($options->{list})
 	exit;
 }
 
-my $data = Bench::Data->new($options->{seed}, $options->{rebuild});
-$options->{without}{peer} = 1 unless $data->has_peer;
-say $data->description;
+my $data;
+if (any { !$_->{suite}{database} } @rows)
+{
+	$data = Bench::Data->new($options->{seed}, $options->{rebuild});
+	$options->{without}{peer} = 1 unless $data->has_peer;
+}
+say Bench::Data::description();
+$_->{on_chosen}->(contenders_of($_)) for grep { $_->{on_chosen} && !$_->{skip} } @rows;
 
 my $done = 0;
 for my $row (@rows)

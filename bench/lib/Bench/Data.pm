@@ -19,11 +19,11 @@ use Bench::Suite;
 my %part_of = (ours => 'ours', base => 'ours', plain => 'ours', peer => 'peer', floor => 'plain');
 my %schema_of = (plain => 'public', ours => 'ours', peer => 'peer');
 
-sub connect_as ($contender)
+sub connect_as ($contender, $database = undef)
 {
 	my $schema = $contender eq 'peer' ? 'peer' : 'ours';
 	my $db = DBI->connect(
-		'dbi:Pg:', undef, undef,
+		'dbi:Pg:' . ($database ? "dbname=$database" : ''), undef, undef,
 		{   AutoCommit => 1,
 			PrintError => 0,
 			HandleError => sub (@) { die "$DBI::errstr\n" }
@@ -31,6 +31,12 @@ sub connect_as ($contender)
 
 	$db->do("SET search_path = $schema, public; SET client_min_messages = warning");
 	return $db;
+}
+
+sub peer_version ($db)
+{
+	return scalar $db->selectrow_array(
+		q{SELECT default_version FROM pg_available_extensions WHERE name = 'roaringbitmap'});
 }
 
 sub new ($class, $seed, $rebuild)
@@ -52,8 +58,7 @@ sub new ($class, $seed, $rebuild)
 		    IMMUTABLE PARALLEL SAFE
 		    RETURN (public.draw(n, stream) >> 10)::float8 / (1::bigint << 53)::float8;
 		SQL
-	$self->{peer_version} = $db->selectrow_array(
-		q{SELECT default_version FROM pg_available_extensions WHERE name = 'roaringbitmap'});
+	$self->{peer_version} = peer_version($db);
 	$db->do('CREATE EXTENSION IF NOT EXISTS roaringbitmap SCHEMA peer') if $self->has_peer;
 	$self->renew_extension($rebuild);
 	return $self;
@@ -64,15 +69,17 @@ sub has_peer ($self)
 	return defined $self->{peer_version};
 }
 
-sub description ($self)
+sub description ()
 {
-	my ($version, $simd) = $self->{db}->selectrow_array(
+	my $db = connect_as('ours');
+	my $peer = peer_version($db);
+
+	$db->do(q{LOAD 'bitmap'});
+	my ($version, $simd) = $db->selectrow_array(
 		q{SELECT current_setting('server_version'), current_setting('bitmap.simd', true)});
 
 	return "PostgreSQL $version; kernels: " . ($simd // 'unknown') . '; peer: '
-	  . ($self->has_peer
-		? "pg_roaringbitmap $self->{peer_version}"
-		: 'none, since this server does not have pg_roaringbitmap');
+	  . ($peer ? "pg_roaringbitmap $peer" : 'none, since this server does not have pg_roaringbitmap');
 }
 
 # A changed install or upgrade script means a new extension, which takes our stored values with it.

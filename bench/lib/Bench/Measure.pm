@@ -2,7 +2,7 @@
 # figure is the median of its runs.
 #
 # A sampler is a function that runs a contender once and returns its figure, its answer and
-# perhaps a note for the report.
+# perhaps a note for the report. By returning nothing, it withdraws and gets no figure.
 package Bench::Measure;
 
 use v5.28;
@@ -18,7 +18,7 @@ use Bench::Report;
 use Bench::Suite;
 
 # The floor and the base do a different job, so their answers differ.
-my %must_agree = (ours => 1, peer => 1, plain => 1);
+my %may_differ = (floor => 1, base => 1);
 
 sub open_session ($row, $contender)
 {
@@ -124,7 +124,7 @@ my %samplers = (time => \&time_sampler, memory => \&memory_sampler, value => \&v
 
 sub is_too_slow_to_repeat ($row, $entry)
 {
-	my $runs = Bench::Suite::option('slow-runs') // return 0;
+	my $runs = Bench::Suite::option('slow-runs') // $row->{suite}{slow_runs} // return 0;
 	my @samples = ($entry->{samples} // [])->@*;
 
 	return Bench::Report::unit($row) eq 'ms' && @samples >= $runs && min(@samples) > 500;
@@ -163,14 +163,15 @@ sub measure ($row, $runs, @contenders)
 			my ($contender, $query) = $entry->@{qw(contender query)};
 			next if eval {
 				$entry->{sampler} //= ref $query ? $query : $make_sampler->($row, $contender, $query);
-				my ($figure, $answer, $note) = $entry->{sampler}->();
+				my ($figure, $answer, $note) = $entry->{sampler}->() or die "withdrawn\n";
 				$notes{$contender} = $note if $note;
 				push $entry->{samples}->@*, $figure // die "no figure\n";
-				push $answers{$contender}->@*, $answer // '' if $must_agree{$contender};
+				push $answers{$contender}->@*, $answer // '' unless $may_differ{$contender};
 				1;
 			};
 			die $@ if ref $@;
 			$entry->{failed} = 1;
+			next if $@ eq "withdrawn\n";
 			push @errors, "$contender: " . (split /\n/, $@)[0];
 		}
 	}

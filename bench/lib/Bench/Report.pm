@@ -72,10 +72,13 @@ sub print_mean ($mean, $rows)
 	}
 	return unless @ratios;
 
-	my $value = geometric_mean(@ratios);
+	my $value = $mean->{factor} ? grep { $_ >= $mean->{factor} } @ratios : geometric_mean(@ratios);
 	my $verdict = $value >= $mean->{minimum} ? 'met' : 'MISSED';
 	my $median = @ratios > 1 ? ' (median ' . rounded(median(@ratios)) . 'x)' : '';
-	printf "%s: %sx%s, target %sx: %s\n", $mean->{title}, rounded($value), $median, $mean->{minimum},
+	printf "%s: %s: %s\n", $mean->{title},
+	  $mean->{factor}
+	  ? "$value of " . @ratios . ", target $mean->{minimum}"
+	  : rounded($value) . "x$median, target $mean->{minimum}x",
 	  $complete ? $verdict : 'not judged, since some rows have no ratio';
 	return;
 }
@@ -112,10 +115,10 @@ sub print_table ($suite, $runs)
 		  if $row->{measure} ne 'value' && $figures[0] ne '' && !$row->{result}{compared};
 	}
 
-	my $slow_runs = Bench::Suite::option('slow-runs');
+	my $slow_runs = Bench::Suite::option('slow-runs') // $suite->{slow_runs};
 	$runs .= ", or of $slow_runs over half a second" if $slow_runs;
 	say "\n$suite->{title}",
-	  (all { $_->{measure} eq 'value' } @rows) ? "\n" : " (median of $runs)\n";
+	  !$suite->{slow_runs} && (all { $_->{measure} eq 'value' } @rows) ? "\n" : " (median of $runs)\n";
 	print_aligned([ 0, 0, (1) x @columns, 0, 1, 0, 0 ], @lines);
 	say '';
 	print_mean($_, $suite->{rows}) for $suite->{means}->@*;

@@ -10,7 +10,7 @@ use Cwd qw(abs_path);
 use Exporter qw(import);
 use File::Basename qw(basename dirname);
 
-our @EXPORT_OK = qw(suite data row mean faster within at_least at_most command skip option checkout);
+our @EXPORT_OK = qw(suite data row mean tally faster within at_least at_most command skip option checkout);
 our %EXPORT_TAGS = (all => \@EXPORT_OK);
 
 our @contenders = qw(ours peer plain floor base);
@@ -31,8 +31,9 @@ sub option ($name)
 
 sub suite ($title, %fields)
 {
-	$current->@{qw(title only_if_named default_settings names)} =
-	  ($title, @fields{qw(only_if_named default_settings names)});
+	my @known = qw(only_if_named default_settings names database slow_runs);
+
+	$current->@{ 'title', @known } = ($title, @fields{@known});
 	return;
 }
 
@@ -45,7 +46,8 @@ sub data ($name, %parts)
 
 sub row ($id, $title, %fields)
 {
-	my %known = map { $_ => 1 } @contenders, qw(needs measure unit repeat set setup spoils target skip);
+	my %known = map { $_ => 1 } @contenders,
+	  qw(needs measure unit repeat set setup on_chosen spoils target skip);
 
 	$known{$_} or croak "row $id has an unknown field \"$_\"" for keys %fields;
 	push $current->{rows}->@*,
@@ -56,6 +58,12 @@ sub row ($id, $title, %fields)
 sub mean ($title, $minimum, @ids)
 {
 	push $current->{means}->@*, { title => $title, minimum => $minimum, ids => \@ids };
+	return;
+}
+
+sub tally ($title, $minimum, $factor, @ids)
+{
+	push $current->{means}->@*, { title => $title, minimum => $minimum, factor => $factor, ids => \@ids };
 	return;
 }
 
@@ -74,7 +82,7 @@ sub faster ($factor, $other)
 sub within ($factor, $other, $slack = 0)
 {
 	my $judge = sub ($figures) {
-		my $ratio = $figures->{ours} / $figures->{$other};
+		my $ratio = $figures->{$other} != 0 ? $figures->{ours} / $figures->{$other} : undef;
 		return ($ratio, "<= ${factor}x $other" . ($slack ? " + $slack" : ''),
 			$figures->{ours} <= $factor * $figures->{$other} + $slack);
 	};

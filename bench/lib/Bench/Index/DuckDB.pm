@@ -13,7 +13,7 @@ use JSON::PP;
 use Bench::Index::Query qw(answer_of);
 use Bench::Suite qw(checkout option);
 
-our @EXPORT_OK = qw(copy_to_duckdb duckdb_missing in_duckdb);
+our @EXPORT_OK = qw(copy_to_duckdb copy_once_to_duckdb duckdb_missing in_duckdb);
 
 # Every time is in UTC, and DuckDB is faster without a zone.
 my %types = (
@@ -50,11 +50,27 @@ sub copy_to_duckdb ($db, $table, $copy)
 
 	# A scan that began in the middle would cost DuckDB the rows' order.
 	local $ENV{PGOPTIONS} = '-c synchronize_seqscans=off';
-	system('psql', '-Xq', '-o', $file, '-c', "COPY (SELECT $values FROM $table->{name}) TO STDOUT CSV") == 0
+	system('psql', '-Xq', '-d', $db->{pg_db}, '-o', $file, '-c',
+		"COPY (SELECT $values FROM $table->{name}) TO STDOUT CSV") == 0
 	  or die "cannot export $table->{name}\n";
 	ask($_)
 	  for "CREATE OR REPLACE TABLE $copy ($definitions)",
-	  "COPY $copy FROM " . $db->quote("$file") . q{ (FORMAT csv, HEADER false)}, 'CHECKPOINT';
+	  "COPY $copy FROM " . $db->quote("$file") . q{ (FORMAT csv, HEADER false, ALLOW_QUOTED_NULLS false)}, 'CHECKPOINT';
+	return;
+}
+
+# For a table that is never updated. A comment on the copy says which file it was made from.
+sub copy_once_to_duckdb ($db, $name)
+{
+	my $source = $db->quote(scalar $db->selectrow_array(<<~'SQL', undef, $name));
+		SELECT concat_ws(' ', system_identifier, pg_relation_filepath($1::regclass), pg_relation_size($1::regclass))
+		FROM pg_control_system()
+		SQL
+	my (undef, $copies) = ask("SELECT 1 FROM duckdb_tables() WHERE comment = $source");
+
+	return if @$copies;
+	copy_to_duckdb($db, { name => $name }, $name);
+	ask("COMMENT ON TABLE $name IS $source");
 	return;
 }
 

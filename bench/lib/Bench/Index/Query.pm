@@ -15,11 +15,17 @@ use POSIX qw(ceil);
 use Bench::Index::Setup qw(milliseconds);
 use Bench::Measure;
 
-our @EXPORT_OK = qw(answer_of begin_as best_plan by_index own_plan);
+our @EXPORT_OK = qw(answer_of begin_as begin_hiding best_plan by_index own_plan plan_of run_query run_within
+  sequential_settings);
+
+sub sequential_settings ()
+{
+	return map { ("enable_$_" => 'off') } qw(indexscan indexonlyscan bitmapscan);
+}
 
 my @plans = (
 	[ 'its own plan', {} ],
-	[ 'a forced sequential scan', { map { ("enable_$_" => 'off') } qw(indexscan indexonlyscan bitmapscan) } ],
+	[ 'a forced sequential scan', { sequential_settings() } ],
 	[ 'a forced index plan', { enable_seqscan => 'off' } ]);
 
 # Programs differ in whether they write the zeros that end a fraction, and the zone UTC.
@@ -39,21 +45,27 @@ sub answer_of ($rows)
 	return @lines . ' rows, ' . md5_hex(join "\n", sort @lines);
 }
 
+# Begins a transaction with these settings, which does not see the indexes that meet a condition on
+# pg_index. It must be rolled back.
+sub begin_hiding ($db, $hidden, %settings)
+{
+	$db->begin_work;
+	$db->do("UPDATE pg_index SET indisvalid = false WHERE $hidden") if $hidden;
+	$db->do('SELECT set_config(?, ?, true)', undef, $_, $settings{$_}) for keys %settings;
+	return $db;
+}
+
 # Begins a transaction that sees the table's key and the owner's indexes alone.
 sub begin_as ($db, $table, $owner, $settings = {})
 {
-	my %settings = (
+	return begin_hiding(
+		$db, <<~"SQL",
+		indrelid = '$table->{name}'::regclass AND NOT indisprimary
+		AND NOT starts_with(indexrelid::regclass::text, '$table->{name}_$owner')
+		SQL
 		timezone => 'UTC',
 		work_mem => $owner eq 'plain' ? '256MB' : '4MB',
 		(Bench::Suite::option('set') // {})->%*, %$settings);
-
-	$db->begin_work;
-	$db->do(<<~'SQL', undef, $table->{name}, "$table->{name}_$owner");
-		UPDATE pg_index SET indisvalid = false
-		WHERE indrelid = ?::regclass AND NOT indisprimary AND NOT starts_with(indexrelid::regclass::text, ?)
-		SQL
-	$db->do('SELECT set_config(?, ?, true)', undef, $_, $settings{$_}) for keys %settings;
-	return $db;
 }
 
 # Calls $work with the owner's connection, in such a transaction.
@@ -80,6 +92,13 @@ sub run_query ($db, $sql)
 	my $time = milliseconds(sub () { $handle->execute });
 
 	return [ $time, answer_of($handle->fetchall_arrayref) ];
+}
+
+# The same in a transaction, but an empty run if the query takes more than so many milliseconds.
+sub run_within ($db, $sql, $limit)
+{
+	$db->do('SET LOCAL statement_timeout = ' . ceil($limit));
+	return eval { run_query($db, $sql) } // ($db->state eq '57014' ? [] : die $@);
 }
 
 # Returns how the plan falls short of answering from a bitmap index, if it does.
@@ -123,8 +142,7 @@ sub find_best_plan ($table, $sql)
 	{
 		my $run = as_owner($table, 'plain', $plan->[1], sub ($db) {
 			return [] if $seen{ plan_of($db, $sql) }++;
-			$db->do('SET LOCAL statement_timeout = ' . ceil($best->[0] + 10)) if $best;
-			return eval { run_query($db, $sql) } // ($db->state eq '57014' ? [] : die $@);
+			return $best ? run_within($db, $sql, $best->[0] + 10) : run_query($db, $sql);
 		});
 		($winner, $best) = ($plan, $run) if @$run && (!$best || $run->[0] < $best->[0]);
 	}
