@@ -590,20 +590,29 @@ CREATE OPERATOR CLASS bitmap_ops DEFAULT FOR TYPE anyelement USING bitmap AS
 
 -- The comparisons of the server's own types. Those of other types work too, through the ones for
 -- records. An array is indexed by its elements, and cannot be compared as a whole.
+--
+-- The query runs with only pg_catalog in the search path. Others may have put operators in the
+-- extension's schema, and one that fits its operands better would be called as a superuser.
 DO $$
+DECLARE
+	script_path pg_catalog.text := pg_catalog.current_setting('search_path');
+	command pg_catalog.text;
 BEGIN
-	EXECUTE (
-		SELECT 'ALTER OPERATOR FAMILY bitmap_ops USING bitmap ADD ' || pg_catalog.string_agg(
-			pg_catalog.format('OPERATOR %s pg_catalog.%s (%s, %s)', amopstrategy, oprname,
-				oprleft::pg_catalog.regtype, oprright::pg_catalog.regtype), ', ')
-		FROM pg_catalog.pg_amop
-		JOIN pg_catalog.pg_operator ON pg_operator.oid = amopopr
-		WHERE pg_operator.oid < 16384
-			AND oprleft NOT IN ('anyarray'::pg_catalog.regtype, 'oidvector'::pg_catalog.regtype)
-			AND amopfamily IN (
-				SELECT opcfamily FROM pg_catalog.pg_opclass
-				JOIN pg_catalog.pg_am ON pg_am.oid = opcmethod
-				WHERE amname = 'btree' AND opcdefault AND pg_opclass.oid < 16384));
+	PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+	SELECT 'ALTER OPERATOR FAMILY bitmap_ops USING bitmap ADD ' || string_agg(
+		format('OPERATOR %s pg_catalog.%s (%s, %s)', amopstrategy, oprname,
+			oprleft::regtype, oprright::regtype), ', ')
+	INTO command
+	FROM pg_amop
+	JOIN pg_operator ON pg_operator.oid = amopopr
+	WHERE pg_operator.oid < 16384
+		AND oprleft NOT IN ('anyarray'::regtype, 'oidvector'::regtype)
+		AND amopfamily IN (
+			SELECT opcfamily FROM pg_opclass
+			JOIN pg_am ON pg_am.oid = opcmethod
+			WHERE amname = 'btree' AND opcdefault AND pg_opclass.oid < 16384);
+	PERFORM pg_catalog.set_config('search_path', script_path, true);
+	EXECUTE command;
 END
 $$;
 
