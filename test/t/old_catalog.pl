@@ -1,4 +1,5 @@
-# The regression files of 1.0 pass on a catalog that is left at 1.0, plans aside.
+# The regression files that a released version had pass on a catalog left at that version, plans
+# aside. test/data/update/VERSION/regress.txt names those that the version added.
 #
 # A statement is about a plan if it says EXPLAIN, or calls a function of its file that is about one.
 # Of its output only the errors count, and the columns named "same" or "wrong...", which judge answers.
@@ -7,17 +8,13 @@ use warnings;
 
 use BitmapTest qw(start_node);
 use Encode qw(decode);
+use List::Util qw(first);
 use PostgreSQL::Test::Utils;
+use Releases qw(released_versions);
 use Test::More;
 
 # The queries write files there, as under pg_regress.
 mkdir 'results';
-
-# All but surface, which lists the newest catalog.
-my @files = qw(
-  bit_strings bitmap_aggregates bitmap_catalog bitmap_functions bitmap_io bitmap_operators
-  bitmap_storage bloom bsi bsi_model count_rewrite cuckoo gin golden id_scan interchange keys match
-  meaning probe_scan rights);
 
 sub read_text
 {
@@ -85,21 +82,34 @@ sub answers_in
 	return \@answers;
 }
 
-my $node = start_node('old_catalog');
-my $folder = PostgreSQL::Test::Utils::tempdir;
+my @files;
 
-# pg_regress fails on any difference, so its output is judged here instead.
-$node->safe_psql('postgres', 'CREATE DATABASE regression');
-$node->safe_psql('regression', q{CREATE EXTENSION bitmap VERSION '1.0'});
-$node->run_log([ $ENV{PG_REGRESS}, qw(--bindir= --use-existing --encoding=UTF8), "--outputdir=$folder", @files ]);
-
-for my $name (@files)
+for my $version (released_versions())
 {
-	my $script = script_of("sql/$name.sql");
+	my $node = start_node("at_$version" =~ tr/./_/r);
+	my $folder = PostgreSQL::Test::Utils::tempdir;
 
-	is_deeply(answers_in("$folder/results/$name.out", $script), answers_in("expected/$name.out", $script), $name);
+	push @files, grep { !/^#/ } split /\n/, slurp_file("test/data/update/$version/regress.txt");
+
+	# pg_regress fails on any difference, so its output is judged here instead.
+	$node->safe_psql('postgres', 'CREATE DATABASE regression');
+	$node->safe_psql('regression', "CREATE EXTENSION bitmap VERSION '$version'");
+	$node->run_log(
+		[ $ENV{PG_REGRESS}, qw(--bindir= --use-existing --encoding=UTF8), "--outputdir=$folder", sort @files ]);
+
+	for my $name (sort @files)
+	{
+		my $script = script_of("sql/$name.sql");
+		my $got = answers_in("$folder/results/$name.out", $script);
+
+		# As for pg_regress, a file may have other expected outputs.
+		my @expected = map { answers_in($_, $script) } glob "expected/$name.out expected/${name}_[0-9].out";
+
+		is_deeply($got, (first { "@$_" eq "@$got" } @expected) // $expected[0], "$version: $name");
+	}
+	is($node->safe_psql('regression', q{SELECT extversion FROM pg_extension WHERE extname = 'bitmap'}),
+		$version, "the catalog stayed at $version");
+	$node->stop;
 }
-is($node->safe_psql('regression', q{SELECT extversion FROM pg_extension WHERE extname = 'bitmap'}),
-	'1.0', 'the catalog stayed at 1.0');
 
 done_testing();

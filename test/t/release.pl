@@ -6,9 +6,21 @@ use warnings;
 use DocLinks qw(dead_links);
 use JSON::PP qw(decode_json);
 use PostgreSQL::Test::Utils;
+use Releases qw(version_steps released_versions);
 use Test::More;
 
 command_ok([qw(sha256sum --check --strict test/data/released.sha256)], 'released files are unchanged');
+
+my %is_frozen = map { $_ => 1 } slurp_file('test/data/released.sha256') =~ /(\S+)$/mg;
+my %script_of = map { @$_ } version_steps();
+
+for my $released (released_versions())
+{
+	my @files = ($script_of{$released}, "test/data/update/$released/answers.txt",
+		glob "test/data/golden/$released\[.-]* test/data/update/$released/*.gz");
+
+	is_deeply([ grep { !$is_frozen{$_} } @files ], [], "the files of $released have checksums");
+}
 
 my $meta = decode_json(slurp_file('META.json'));
 my ($version) = slurp_file('bitmap.control') =~ /^default_version = '(.*)'$/m;
