@@ -16,9 +16,11 @@ sub build_module
 	my ($name) = @_;
 	my $library = File::Spec->rel2abs(PostgreSQL::Test::Utils::tempdir()) . "/$name.so";
 	my ($headers) = run_command([ $ENV{PG_CONFIG}, '--includedir-server' ]);
+	# The server's headers include those of its libraries, which these flags locate.
+	my ($flags) = run_command([ $ENV{PG_CONFIG}, '--cppflags' ]);
 
 	system_or_bail('gcc', qw(-O1 -shared -fPIC -D_GNU_SOURCE),
-		"-I$headers", '-o', $library, "test/t/lib/$name.c");
+		"-I$headers", split(' ', $flags), '-o', $library, "test/t/lib/$name.c");
 	return $library;
 }
 
