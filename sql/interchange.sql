@@ -1,4 +1,4 @@
--- bitmap_import and bitmap_export.  test/t/interchange_*.pl check against the other programs.
+-- bitmap_import and bitmap_export.  The tests in test/t/peers/ check against the other programs.
 \pset format unaligned
 \pset tuples_only on
 \set SHOW_CONTEXT never

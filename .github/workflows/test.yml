@@ -14,7 +14,7 @@ jobs:
     steps:
       - run: apt-get update && apt-get install --yes ca-certificates git
       - uses: actions/checkout@v4
-      # For CRoaring, which the tests take from conda-forge.
+      # For CRoaring, ruff and PostgreSQL 18, which come from conda-forge.
       - uses: mamba-org/setup-micromamba@v2
       - run: git config --global --add safe.directory "$PWD"
       - run: .ci/run --full

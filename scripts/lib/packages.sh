@@ -16,10 +16,10 @@ package_list() {
 		arm      libc6-dev-arm64-cross     aarch64-linux-gnu-gcc
 		arm      qemu-user                 qemu-aarch64
 		tap      libipc-run-perl           IPC::Run
-		tap      redis-server              redis-server
-		tap      default-jdk-headless      javac
-		tap      libguava-java             /usr/share/java/guava.jar
-		tap      libjavaewah-java          /usr/share/java/javaewah.jar
+		redis    redis-server              redis-server
+		java     default-jdk-headless      javac
+		java     libguava-java             /usr/share/java/guava.jar
+		java     libjavaewah-java          /usr/share/java/javaewah.jar
 		drivers  libpostgresql-jdbc-java   /usr/share/java/postgresql.jar
 		drivers  python3-psycopg           /usr/lib/python3/dist-packages/psycopg
 		orms     python3-django            /usr/lib/python3/dist-packages/django
@@ -39,6 +39,7 @@ package_list() {
 		lint     git                       git
 		lint     clang-format              clang-format
 		lint     clang-tidy                clang-tidy
+		lint     mypy                      mypy
 		lint     shellcheck                shellcheck
 		lint     libperl-critic-perl       perlcritic
 	LIST

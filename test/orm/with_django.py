@@ -1,4 +1,4 @@
-"""Queries as Django's ORM writes them, for test/t/orms.pl.  Prints each one's name and rows."""
+"""Queries as Django's ORM writes them, for test/t/peers/orms.pl.  Prints each one's name and rows."""
 
 from datetime import date, datetime, timezone
 from decimal import Decimal

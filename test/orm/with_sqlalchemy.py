@@ -1,4 +1,4 @@
-"""Queries as SQLAlchemy writes them, for test/t/orms.pl.  Prints each one's name and rows."""
+"""Queries as SQLAlchemy writes them, for test/t/peers/orms.pl.  Prints each one's name and rows."""
 
 from datetime import datetime, timezone
 from decimal import Decimal
