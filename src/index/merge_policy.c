@@ -8,13 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A writer merges so many at once: from the log to a full segment, a row is written four times. */
+/* A writer merges once it has so many segments of like size, or enough to reach its limit. */
 #define WRITER_FAN_IN 8
 
 /* Segments are of like size within this factor. */
 #define LIKE_SIZE 4
 
-/* For VACUUM, a segment with under this share of the most rows is small, whatever is beside it. */
+/* VACUUM merges every segment that is under this share of the limits, whatever the others' size. */
 #define SMALL_SHARE 16
 
 /* VACUUM rewrites a segment once one row in so many is dead. */
@@ -32,6 +32,56 @@ compare_live_rows(const void *a, const void *b)
 	return (int) live_rows(a) - (int) live_rows(b);
 }
 
+static int
+compare_numbers(const void *a, const void *b)
+{
+	return (int) ((const SegmentWeight *) a)->number - (int) ((const SegmentWeight *) b)->number;
+}
+
+static uint64_t
+live_memory(const SegmentWeight *segment)
+{
+	return (uint64_t) segment->memory * live_rows(segment) / segment->rows;
+}
+
+static bool
+is_small(const SegmentWeight *segment, MergeLimits limits)
+{
+	return live_rows(segment) <= limits.rows / SMALL_SHARE &&
+		   live_memory(segment) <= limits.memory / SMALL_SHARE;
+}
+
+/*
+ * Smaller segments come first.  But VACUUM may find more small ones than one merge can take, and
+ * takes those by age.  Rows that came together then stay together, and a search for a range of
+ * times or ids can skip the other segments.
+ */
+static void
+sort_candidates(SegmentWeight *segments, uint32_t count, MergeLimits limits, MergeEffort effort)
+{
+	uint32_t small = 0;
+
+	qsort(segments, count, sizeof(SegmentWeight), compare_live_rows);
+	while (effort != MERGE_FOR_WRITER && small < count && is_small(&segments[small], limits))
+		small++;
+	qsort(segments, small, sizeof(SegmentWeight), compare_numbers);
+}
+
+/* Is "next" worth adding to a merge that begins with "first", and has "rows" so far? */
+static bool
+joins_merge(const SegmentWeight *first, const SegmentWeight *next, uint64_t rows,
+			MergeLimits limits, MergeEffort effort)
+{
+	uint64_t live = live_rows(next);
+
+	/* A writer leaves a segment of over half its limit, which it could not even double. */
+	if (effort == MERGE_FOR_WRITER)
+		return live < (uint64_t) live_rows(first) * LIKE_SIZE &&
+			   live_memory(next) <= WRITER_MERGE_MEMORY / 2;
+	return effort == MERGE_ALL || next == first || live <= rows * LIKE_SIZE ||
+		   live <= limits.rows / SMALL_SHARE;
+}
+
 /* How many segments, from the first on, are worth merging. */
 static uint32_t
 merge_from(const SegmentWeight *segments, uint32_t count, MergeLimits limits, MergeEffort effort)
@@ -40,19 +90,10 @@ merge_from(const SegmentWeight *segments, uint32_t count, MergeLimits limits, Me
 	uint64_t memory = 0;
 	uint32_t taken = 0;
 
-	for (; taken < count; taken++)
+	for (; taken < count && joins_merge(segments, &segments[taken], rows, limits, effort); taken++)
 	{
-		const SegmentWeight *next = &segments[taken];
-		uint64_t live = live_rows(next);
-		bool alike = effort == MERGE_FOR_WRITER
-						 ? live < (uint64_t) live_rows(segments) * LIKE_SIZE
-						 : effort == MERGE_ALL || taken == 0 || live <= rows * LIKE_SIZE ||
-							   live <= limits.rows / SMALL_SHARE;
-
-		if (!alike)
-			break;
-		rows += live;
-		memory += next->memory * live / next->rows;
+		rows += live_rows(&segments[taken]);
+		memory += live_memory(&segments[taken]);
 		if (rows > limits.rows || memory > limits.memory)
 			return taken >= 2 ? taken : 0;
 	}
@@ -62,7 +103,9 @@ merge_from(const SegmentWeight *segments, uint32_t count, MergeLimits limits, Me
 uint32_t
 choose_merge(SegmentWeight *segments, uint32_t count, MergeLimits limits, MergeEffort effort)
 {
-	qsort(segments, count, sizeof(SegmentWeight), compare_live_rows);
+	if (effort == MERGE_FOR_WRITER && limits.memory > WRITER_MERGE_MEMORY)
+		limits.memory = WRITER_MERGE_MEMORY;
+	sort_candidates(segments, count, limits, effort);
 	for (uint32_t first = 0; first < count; first++)
 	{
 		uint32_t taken = merge_from(segments + first, count - first, limits, effort);

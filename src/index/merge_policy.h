@@ -8,9 +8,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/*
+ * The limit of a writer's merge, in the memory that building its sources took.  That grows with the
+ * rows, their values and the distinct strings among them, much as the time of a merge does.
+ */
+#define WRITER_MERGE_MEMORY ((size_t) 3 << 20)
+
 typedef enum MergeEffort
 {
-	MERGE_FOR_WRITER, /* only to keep the number of segments logarithmic */
+	MERGE_FOR_WRITER, /* several of like size, within WRITER_MERGE_MEMORY */
 	MERGE_FOR_VACUUM, /* also small segments, and those with many dead rows */
 	MERGE_ALL         /* whatever fits together, and whatever has a dead row */
 } MergeEffort;
@@ -20,7 +26,7 @@ typedef struct SegmentWeight
 	uint32_t rows;
 	uint32_t dead_rows;
 	uint32_t memory; /* that building it took */
-	uint32_t number; /* the caller's */
+	uint32_t number; /* the caller's; a lower one is an older segment */
 } SegmentWeight;
 
 typedef struct MergeLimits

@@ -10,7 +10,9 @@
 #include "index/merge_policy.h"
 
 #define SEGMENTS_MAX 400
-#define MEMORY_PER_ROW 10
+
+/* That is 30,000 rows for a writer. */
+#define MEMORY_PER_ROW 100
 
 typedef struct Index
 {
@@ -60,6 +62,7 @@ merge_once(Index *index, MergeEffort effort)
 	}
 	CHECK(count > 1 || weights[0].dead_rows > 0);
 	CHECK(rows <= most_rows(index));
+	CHECK(effort != MERGE_FOR_WRITER || (size_t) rows * MEMORY_PER_ROW <= WRITER_MERGE_MEMORY);
 	for (uint32_t i = 0; i < index->count; i++)
 		if (!chosen[i])
 			index->segments[left++] = index->segments[i];
@@ -80,7 +83,7 @@ index_empty(void)
 {
 	uint32_t rows = 200000 + random_below(800000);
 
-	return (Index){.limits = {rows, random_below(2) ? SIZE_MAX : (size_t) rows * 7}};
+	return (Index){.limits = {rows, random_below(2) ? SIZE_MAX : (size_t) rows * 70}};
 }
 
 static Index
@@ -97,22 +100,47 @@ index_random(void)
 	return index;
 }
 
+/* Each seal is followed by one merge at most, and ANALYZE comes when a tenth has been added. */
 static void
 writers_keep_segments_few(void)
 {
 	Index index = index_empty();
+	uint64_t writer_rows = WRITER_MERGE_MEMORY / MEMORY_PER_ROW;
 	uint64_t rows = 0;
+	uint64_t analyzed = 0;
 
-	for (int seal = 0; seal < 2000; seal++)
+	for (int seal = 0; seal < 4000; seal++)
 	{
 		uint32_t sealed = 1000 + random_below(500);
 
 		add_segment(&index, sealed, 0);
 		rows += sealed;
-		merge_all_there_is(&index, MERGE_FOR_WRITER);
-		CHECK(index.count <= 32 + 2 * rows / most_rows(&index));
+		merge_once(&index, MERGE_FOR_WRITER);
+		CHECK(index.count <=
+			  16 + 2 * analyzed / most_rows(&index) + 2 * (rows - analyzed) / writer_rows);
+		if (rows > analyzed + analyzed / 10 + 100000)
+		{
+			merge_all_there_is(&index, MERGE_FOR_VACUUM);
+			analyzed = rows;
+		}
 	}
-	CHECK(index.rows_written <= 5 * rows);
+	CHECK(index.rows_written <= 6 * rows);
+}
+
+static void
+vacuum_takes_small_segments_by_age(void)
+{
+	MergeLimits limits = {100000, SIZE_MAX};
+	SegmentWeight weights[SEGMENTS_MAX];
+
+	for (uint32_t i = 0; i < SEGMENTS_MAX; i++)
+		weights[i] = (SegmentWeight){1000 + random_below(5000), 0, 1, i};
+
+	uint32_t count = choose_merge(weights, SEGMENTS_MAX, limits, MERGE_FOR_VACUUM);
+
+	CHECK(count >= 16);
+	for (uint32_t i = 0; i < count; i++)
+		CHECK(weights[i].number == i);
 }
 
 static void
@@ -148,6 +176,7 @@ int
 main(void)
 {
 	check_run("writers keep segments few", writers_keep_segments_few, 5);
+	check_run("VACUUM takes small segments by age", vacuum_takes_small_segments_by_age, 10);
 	check_run("VACUUM leaves few dead rows", vacuum_leaves_few_dead_rows, 100);
 	check_run("compacting leaves nothing that fits together",
 			  compacting_leaves_nothing_that_fits_together, 100);

@@ -27,7 +27,7 @@
 #include "pg/index/am/am.h"
 #include "pg/index/am/verify.h"
 #include "pg/index/storage/log.h"
-#include "pg/index/storage/upkeep.h"
+#include "pg/index/storage/shrink.h"
 
 #if PG_VERSION_NUM < 160000
 #define object_ownercheck(catalog, object, role) pg_class_ownercheck(object, role)

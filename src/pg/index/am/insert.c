@@ -43,7 +43,7 @@ insert_large_row(const BitmapIndex *index, Span record)
 	segment_builder_finish(&output->builder);
 	change_publish(&change);
 	change_end(&change);
-	merge_segments(index, MERGE_FOR_WRITER);
+	upkeep_for_writer(index, true);
 }
 
 bool
@@ -63,7 +63,7 @@ bitmap_am_insert(Relation rel, Datum *values, bool *nulls, ItemPointer pointer, 
 	if (record.size > LOG_RECORD_MAX)
 		insert_large_row(inserter->index, record);
 	else if (log_append(inserter->index, record))
-		upkeep_for_writer(inserter->index);
+		upkeep_for_writer(inserter->index, false);
 
 	/* The server checked before this call, but a reader may have come and gone since. */
 	CheckForSerializableConflictIn(rel, NULL, InvalidBlockNumber);

@@ -11,8 +11,8 @@
 #include "tcop/pquery.h"
 
 #include "pg/index/am/am.h"
-#include "pg/index/storage/log.h"
-#include "pg/index/storage/upkeep.h"
+#include "pg/index/storage/rewrite.h"
+#include "pg/index/storage/shrink.h"
 
 typedef struct BulkDelete
 {
@@ -58,11 +58,30 @@ write_dead_marks(Change *change, SegmentEntry *entry, const Word *live)
 }
 
 static void
-delete_from_segment(Change *change, SegmentEntry *entry, BulkDelete *bulk)
+publish_deaths(Rewrite *rewrite, uint64 owner, const Word *live, uint32 removed)
+{
+	Change change;
+
+	rewrite_begin_last_change(rewrite, &change);
+
+	SegmentEntry *entry = directory_find(&change.directory, owner);
+
+	entry->dead_rows += removed;
+	if (entry->dead_rows == entry->rows)
+		change_drop_segment(&change, entry);
+	else
+		write_dead_marks(&change, entry, live);
+	change.deleted = true;
+	change_publish(&change);
+	change_end(&change);
+}
+
+static void
+delete_from_segment(Rewrite *rewrite, const SegmentEntry *entry, BulkDelete *bulk)
 {
 	PageStream pages;
 	Segment segment;
-	Word *live = segment_entry_open(change->index, entry, &pages, &segment);
+	Word *live = segment_entry_open(rewrite->start.index, entry, &pages, &segment);
 	Tid *tids = segment_tids(&segment);
 	uint32 removed = 0;
 
@@ -79,16 +98,9 @@ delete_from_segment(Change *change, SegmentEntry *entry, BulkDelete *bulk)
 			removed++;
 		}
 	}
-	if (removed == 0)
-		return;
 	bulk->removed += removed;
-	entry->dead_rows += removed;
-	if (entry->dead_rows == entry->rows)
-		change_drop_segment(change, entry);
-	else
-		write_dead_marks(change, entry, live);
-	change->deleted = true;
-	change_publish(change);
+	if (removed > 0)
+		publish_deaths(rewrite, entry->body.owner, live, removed);
 }
 
 static IndexBulkDeleteResult *
@@ -113,18 +125,16 @@ bitmap_am_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 	bulk.horizon = meta_read(info->index).directory_owner;
 	for (bool more = true; more;)
 	{
-		Change change;
-
 		pause_point("bulk-delete-step");
 		upkeep_delay();
-		change_begin(&change, index, true);
 
-		SegmentEntry *entry = next_segment(&change.directory, &bulk);
+		Rewrite *rewrite = rewrite_begin(index, true);
+		SegmentEntry *entry = next_segment(&rewrite->start.directory, &bulk);
 
 		more = entry != NULL;
 		if (more)
-			delete_from_segment(&change, entry, &bulk);
-		change_end(&change);
+			delete_from_segment(rewrite, entry, &bulk);
+		rewrite_end(rewrite);
 	}
 	stats = report_size(info->index, stats);
 	stats->tuples_removed += bulk.removed;
@@ -132,7 +142,7 @@ bitmap_am_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats,
 }
 
 /*
- * The TRUNCATE option of the running VACUUM, or NULL.  The server does not pass it to an index.  But
+ * The TRUNCATE option of the running VACUUM, or NULL.  The server does not pass it to an index. But
  * VACUUM is always a top-level statement, so it is the active portal's; autovacuum has no portal.
  */
 static DefElem *
@@ -177,14 +187,18 @@ vacuum_may_truncate(Relation rel)
 IndexBulkDeleteResult *
 bitmap_am_vacuum_cleanup(IndexVacuumInfo *info, IndexBulkDeleteResult *stats)
 {
-	if (info->analyze_only)
-		return stats;
-
 	BitmapIndex *index = bitmap_index_of(info->index);
 	Change change;
 
-	seal_log(index);
+	/*
+	 * ANALYZE merges too, because autovacuum runs it twice as often as VACUUM on a growing table.
+	 * So does one by hand, which postpones autovacuum's, and is all that a temporary table gets.
+	 */
+	if (!info->analyze_only)
+		seal_log(index);
 	merge_segments(index, MERGE_FOR_VACUUM);
+	if (info->analyze_only)
+		return stats;
 	if (vacuum_may_truncate(info->index))
 		shrink_file(index, MERGE_FOR_VACUUM);
 	stats = report_size(info->index, stats);

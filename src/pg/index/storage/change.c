@@ -21,20 +21,22 @@ write_meta(Relation rel, Buffer buffer, Meta meta)
 	GenericXLogFinish(wal);
 }
 
+/* A gate is the empty page that the readers of an epoch keep pinned. */
 static bool
-gate_is_idle(Relation rel, uint64 epoch)
+gate_is_unpinned(Relation rel, uint64 epoch)
 {
 	Buffer gate = ReadBuffer(rel, GATE_BLOCK(epoch));
-	bool idle = ConditionalLockBufferForCleanup(gate);
+	bool unpinned = ConditionalLockBufferForCleanup(gate);
 
-	if (idle)
+	if (unpinned)
 		LockBuffer(gate, BUFFER_LOCK_UNLOCK);
 	ReleaseBuffer(gate);
-	return idle;
+	return unpinned;
 }
 
 /*
- * The next epoch's gate is that of the one before this, so it opens once those readers have gone.
+ * Epochs E + 1 and E - 1 share a gate.  So E + 1 can begin only when every reader of E - 1 has
+ * finished, and the pages that were retired in E - 1 are then free.
  */
 static void
 read_meta_and_advance_epoch(Change *change)
@@ -43,12 +45,12 @@ read_meta_and_advance_epoch(Change *change)
 	Buffer buffer = log_lock_meta(change->index, BUFFER_LOCK_EXCLUSIVE, &change->meta);
 	uint64 epoch = change->meta.epoch;
 
-	while (change->meta.epoch < epoch + 2 && gate_is_idle(rel, change->meta.epoch + 1))
+	while (change->meta.epoch < epoch + 2 && gate_is_unpinned(rel, change->meta.epoch + 1))
 		change->meta.epoch++;
 	if (change->meta.epoch > epoch)
 		write_meta(rel, buffer, change->meta);
 
-	/* The log grows only under this lock, so no page below here is about to join it unseen. */
+	/* The log takes new pages only under this lock, so all that it has so far are linked to it. */
 	change->blocks = RelationGetNumberOfBlocks(rel);
 	UnlockReleaseBuffer(buffer);
 }
@@ -84,7 +86,7 @@ find_free_pages(Change *change)
 	BlockNumber block = 0;
 
 	extents_add(&used, (Extent){0, FIXED_BLOCKS});
-	add_extents(&used, &change->log_pages);
+	log_each_block(change->index, &change->meta, add_block, &used);
 	add_extents(&used, &directory->own_pages);
 	for (uint32 i = 0; i < change->meta.spare_count; i++)
 		add_block(&used, change->meta.spares[i]);
@@ -94,7 +96,8 @@ find_free_pages(Change *change)
 		add_extents(&used, &directory->segments[i].dead.extents);
 	}
 	for (size_t i = 0; i < directory->retired_count; i++)
-		if (directory->retired[i].epoch + 2 > change->meta.epoch)
+		if (directory->retired[i].epoch == EPOCH_STAGED ||
+			directory->retired[i].epoch + 2 > change->meta.epoch)
 		{
 			extents_add(&used, directory->retired[i].extent);
 			directory->retired[kept++] = directory->retired[i];
@@ -132,17 +135,28 @@ change_begin(Change *change, const BitmapIndex *index, bool wait)
 	read_meta_and_advance_epoch(change);
 	change->last_owner = change->meta.directory_owner;
 	change->directory = directory_read(index, &change->meta);
-	log_each_block(index, &change->meta, add_block, &change->log_pages);
 	find_free_pages(change);
 	return true;
 }
 
 void
-change_end(Change *change)
+change_unlock(Change *change)
 {
 	UnlockPage(change->index->rel, META_BLOCK, ExclusiveLock);
+}
+
+void
+change_free(Change *change)
+{
 	MemoryContextSwitchTo(change->caller);
 	MemoryContextDelete(change->context);
+}
+
+void
+change_end(Change *change)
+{
+	change_unlock(change);
+	change_free(change);
 }
 
 BlockNumber
@@ -180,19 +194,30 @@ write_page(Change *change, PageStamp stamp, Span bytes)
 					bytes);
 }
 
-static void
-emit_page(StreamWriter *stream, const uint8_t *bytes, uint32_t size)
+BlockNumber
+change_extend_stream(Change *change, Placement *placement, Span bytes)
 {
-	PageWriter *writer = (PageWriter *) stream;
-	Placement *placement = &writer->placement;
+	if (placement->owner == 0)
+		placement->owner = ++change->last_owner;
+
 	PageStamp stamp = {.kind = PAGE_STREAM,
 					   .owner = placement->owner,
 					   .position = stream_page_count(placement->size),
 					   .next = InvalidBlockNumber};
+	BlockNumber block = write_page(change, stamp, bytes);
 
-	add_block(&placement->extents, write_page(writer->change, stamp, (Span){bytes, size}));
-	placement->size += size;
+	add_block(&placement->extents, block);
+	placement->size += bytes.size;
 	pause_point("page-written");
+	return block;
+}
+
+static void
+emit_page(StreamWriter *stream, const uint8_t *bytes, uint32_t size)
+{
+	PageWriter *writer = (PageWriter *) stream;
+
+	change_extend_stream(writer->change, &writer->placement, (Span){bytes, size});
 }
 
 void
@@ -201,19 +226,41 @@ page_writer_start(PageWriter *writer, Change *change)
 	writer->stream.emit = emit_page;
 	writer->stream.size = 0;
 	writer->change = change;
-	writer->placement = (Placement){.owner = ++change->last_owner};
+	writer->placement = (Placement){0};
+}
+
+static void
+add_retired(Directory *directory, const Extents *extents, uint64 epoch)
+{
+	MAKE_ROOM(directory->retired, directory->retired_room,
+			  directory->retired_count + extents->count);
+	for (size_t i = 0; i < extents->count; i++)
+		directory->retired[directory->retired_count++] = (Retired){extents->items[i], epoch};
 }
 
 void
 change_retire(Change *change, const Extents *extents)
 {
-	Directory *directory = &change->directory;
+	add_retired(&change->directory, extents, change->meta.epoch);
+}
 
-	MAKE_ROOM(directory->retired, directory->retired_room,
-			  directory->retired_count + extents->count);
-	for (size_t i = 0; i < extents->count; i++)
-		directory->retired[directory->retired_count++] =
-			(Retired){extents->items[i], change->meta.epoch};
+void
+change_stage(Change *change, const Extents *extents)
+{
+	add_retired(&change->directory, extents, EPOCH_STAGED);
+}
+
+bool
+change_unstage(Change *change)
+{
+	Directory *directory = &change->directory;
+	size_t before = directory->retired_count;
+
+	directory->retired_count = 0;
+	for (size_t i = 0; i < before; i++)
+		if (directory->retired[i].epoch != EPOCH_STAGED)
+			directory->retired[directory->retired_count++] = directory->retired[i];
+	return directory->retired_count < before;
 }
 
 void
@@ -246,13 +293,15 @@ write_directory(Change *change)
 static LogPlace
 retire_sealed_log(Change *change)
 {
-	Extents *pages = &change->log_pages;
+	Extents pages = {0};
 	PageStamp fresh = {
 		.kind = PAGE_LOG, .owner = log_row(change->meta.tail), .next = InvalidBlockNumber};
 
-	if (!change->moves_log && --pages->items[pages->count - 1].count == 0)
-		pages->count--;
-	change_retire(change, pages);
+	/* The tail's page stays in the log, unless the log moves. */
+	log_each_block(change->index, &change->meta, add_block, &pages);
+	if (!change->moves_log && --pages.items[pages.count - 1].count == 0)
+		pages.count--;
+	change_retire(change, &pages);
 	if (!change->moves_log)
 		return change->meta.tail;
 	return (LogPlace){fresh.owner, write_page(change, fresh, (Span){0}), 0};
@@ -299,7 +348,7 @@ change_publish(Change *change)
 
 	pause_point("before-publish");
 
-	/* Writers have gone on with the tail, the spares and the count of pages since the start. */
+	/* Read it again: writers may have moved the log's tail and used spares since we began. */
 	Buffer buffer = meta_lock(rel, BUFFER_LOCK_EXCLUSIVE, &meta);
 
 	meta.directory_block = directory_block;

@@ -4,6 +4,7 @@
  *
  * One process at a time makes a change, while others read and append to the log.  If it fails or
  * the server crashes, nothing needs undoing: pages that the directory does not list are free.
+ * Writers wait for changes, so each is short.  Long work is a rewrite, which rewrite.h describes.
  */
 #ifndef BITMAP_PG_CHANGE_H
 #define BITMAP_PG_CHANGE_H
@@ -18,7 +19,6 @@ typedef struct Change
 
 	Meta meta; /* as it was at the start */
 	Directory directory;
-	Extents log_pages;
 	Extents free; /* ascending */
 	BlockNumber blocks;
 	BlockNumber used_end; /* all from here on were free at the start */
@@ -43,10 +43,23 @@ extern bool change_begin(Change *change, const BitmapIndex *index, bool wait);
 extern void change_publish(Change *change);
 extern void change_end(Change *change);
 
+/* The two halves of change_end(), for a caller that goes on reading the change's directory. */
+extern void change_unlock(Change *change);
+extern void change_free(Change *change);
+
+/* Adds a page to a stream, and returns its block.  Start the placement as all zeros. */
+extern BlockNumber change_extend_stream(Change *change, Placement *placement, Span bytes);
+
 extern void page_writer_start(PageWriter *writer, Change *change);
 
 /* Gives up a stream's pages. */
 extern void change_retire(Change *change, const Extents *extents);
+
+/* Keeps pages from being free, though no segment has them yet. */
+extern void change_stage(Change *change, const Extents *extents);
+
+/* Ends that for all staged pages.  False if there were none. */
+extern bool change_unstage(Change *change);
 
 /* Gives up a segment's pages, and takes it out of the directory, whose last entry moves there. */
 extern void change_drop_segment(Change *change, SegmentEntry *entry);

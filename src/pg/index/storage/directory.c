@@ -29,6 +29,22 @@ extents_add(Extents *extents, Extent extent)
 	extents->items[extents->count++] = extent;
 }
 
+void
+directory_add(Directory *directory, SegmentEntry entry)
+{
+	MAKE_ROOM(directory->segments, directory->segment_room, directory->segment_count + 1);
+	directory->segments[directory->segment_count++] = entry;
+}
+
+SegmentEntry *
+directory_find(const Directory *directory, uint64 owner)
+{
+	for (size_t i = 0; i < directory->segment_count; i++)
+		if (directory->segments[i].body.owner == owner)
+			return &directory->segments[i];
+	fail_index("a segment is missing from its directory");
+}
+
 static uint64
 read_number(Input *input, uint64 max)
 {

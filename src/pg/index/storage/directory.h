@@ -39,7 +39,12 @@ typedef struct SegmentEntry
 	uint64 origin; /* the least owner among the segments that its rows were first written to */
 } SegmentEntry;
 
-/* Pages that nothing has any more, but that a reader of the epoch may still come to. */
+/*
+ * Pages that belong to no segment, but are not free: a reader that began in "epoch" or earlier may
+ * still read them.  With EPOCH_STAGED, they hold what an unfinished rewrite has written so far.
+ */
+#define EPOCH_STAGED PG_UINT64_MAX
+
 typedef struct Retired
 {
 	Extent extent;
@@ -73,6 +78,11 @@ typedef struct PageStream
 } PageStream;
 
 extern void extents_add(Extents *extents, Extent extent);
+
+extern void directory_add(Directory *directory, SegmentEntry entry);
+
+/* The entry of the segment whose body has this owner.  There must be one. */
+extern SegmentEntry *directory_find(const Directory *directory, uint64 owner);
 
 extern Directory directory_read(const BitmapIndex *index, const Meta *meta);
 extern Span directory_bytes(const Directory *directory);

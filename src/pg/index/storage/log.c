@@ -137,6 +137,21 @@ copy_and_advance(const BitmapIndex *index, const Meta *meta, LogPlace *place, Pa
 	return true;
 }
 
+void
+log_shorten(const BitmapIndex *index, Meta *meta, uint32 pages)
+{
+	LogPlace place = meta->head;
+	PGAlignedBlock copy;
+
+	if (meta->log_pages <= pages)
+		return;
+	for (uint32 i = 0; i < pages; i++)
+		if (!copy_and_advance(index, meta, &place, copy.data))
+			fail_index("its log is shorter than its metapage says");
+	meta->tail = place;
+	meta->log_pages = pages + 1;
+}
+
 /* Returns the record at "*offset", and moves that past it. */
 static Span
 next_record(Span bytes, uint32 *offset)

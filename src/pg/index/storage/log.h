@@ -28,6 +28,9 @@ extern Buffer log_lock_meta(const BitmapIndex *index, int lock, Meta *meta);
 /* Does a log that log_lock_meta() described need sealing? */
 extern bool log_is_long(const BitmapIndex *index, const Meta *meta);
 
+/* Moves meta->tail back, if need be, so that the log seems to have at most so many full pages. */
+extern void log_shorten(const BitmapIndex *index, Meta *meta, uint32 pages);
+
 /* They visit from meta->head to meta->tail, with no buffer locked. */
 extern void log_each_record(const BitmapIndex *index, const Meta *meta, RecordVisitor *visit,
 							void *context);

@@ -1,30 +1,34 @@
 /*
  * upkeep.c
- *		Seals, merges and moves segments, each in a change of its own.
+ *		Seals the log and merges segments.
+ *
+ * Writers do only steps of a bounded size, which is enough to keep the log short and to gather its
+ * rows into segments of some thousands.  VACUUM and ANALYZE merge those into full segments.
  */
 #include "postgres.h"
 
-#include "access/xact.h"
-#include "access/xlog.h"
-#include "catalog/storage.h"
 #include "commands/vacuum.h"
 #include "miscadmin.h"
 #include "postmaster/autovacuum.h"
-#include "storage/lmgr.h"
 
 #include "pg/index/storage/log.h"
+#include "pg/index/storage/rewrite.h"
 #include "pg/index/storage/upkeep.h"
 
 #if PG_VERSION_NUM < 170000
 #define AmAutoVacuumWorkerProcess IsAutoVacuumWorkerProcess
 #endif
 
-/* VACUUM shrinks a file that is this much too large: both in pages, and as a share of the rest. */
-#define SHRINK_PAGES_MIN 128
-#define SHRINK_SHARE 3
+/* One seal takes at most so many pages.  It is more than a long log has, so a backlog shrinks. */
+#define SEAL_PAGES_MAX (LOG_PAGES_MAX + LOG_PAGES_MAX / 2)
 
-/* Moving a segment is worth it if that lets the file end at least this many pages sooner. */
-#define SHRINK_SLACK (LOG_SPARES + LOG_PAGES_MAX)
+/* A builder whose segments are written by a rewrite, and published at its end. */
+typedef struct MergeOutput
+{
+	SegmentBuilder builder;
+	Rewrite *rewrite;
+	Directory written;
+} MergeOutput;
 
 void
 upkeep_delay(void)
@@ -45,32 +49,49 @@ segment_limits(const BitmapIndex *index)
 	return (MergeLimits){index_options(index->rel).segment_rows, Min(memory, SEGMENT_MEMORY_MAX)};
 }
 
-static void
-write_segment(SegmentBuilder *builder)
+static SegmentBuilder
+limited_builder(const BitmapIndex *index, void (*full)(SegmentBuilder *builder))
 {
-	SegmentOutput *output = (SegmentOutput *) builder;
-	Directory *directory = &output->change->directory;
+	SegmentBuilder builder = columns_builder(&index->columns);
+	MergeLimits limits = segment_limits(index);
+
+	builder.row_limit = limits.rows;
+	builder.memory_limit = limits.memory;
+	builder.full = full;
+	return builder;
+}
+
+/* Returns the new segment's entry, less its placement and origin. */
+static SegmentEntry
+write_segment(SegmentBuilder *builder, StreamWriter *stream)
+{
 	SegmentEntry entry = {.rows = builder->tids.count, .memory = segment_builder_memory(builder)};
+
+	segment_builder_write(builder, stream);
+	return entry;
+}
+
+static void
+write_new_segment(SegmentBuilder *builder)
+{
+	Change *change = ((SegmentOutput *) builder)->change;
 	PageWriter writer;
 
-	page_writer_start(&writer, output->change);
-	segment_builder_write(builder, &writer.stream);
+	page_writer_start(&writer, change);
+
+	SegmentEntry entry = write_segment(builder, &writer.stream);
+
 	entry.body = writer.placement;
-	entry.origin = output->origin != 0 ? output->origin : entry.body.owner;
-	MAKE_ROOM(directory->segments, directory->segment_room, directory->segment_count + 1);
-	directory->segments[directory->segment_count++] = entry;
+	entry.origin = entry.body.owner;
+	directory_add(&change->directory, entry);
 }
 
 SegmentOutput *
 segment_output(Change *change)
 {
 	SegmentOutput *output = palloc(sizeof(SegmentOutput));
-	MergeLimits limits = segment_limits(change->index);
 
-	*output = (SegmentOutput){columns_builder(&change->index->columns), change, 0};
-	output->builder.row_limit = limits.rows;
-	output->builder.memory_limit = limits.memory;
-	output->builder.full = write_segment;
+	*output = (SegmentOutput){limited_builder(change->index, write_new_segment), change};
 	return output;
 }
 
@@ -80,8 +101,8 @@ add_record(void *builder, Span record)
 	segment_builder_add_record(builder, record);
 }
 
-static void
-seal(Change *change)
+void
+seal_and_publish(Change *change)
 {
 	SegmentOutput *output = segment_output(change);
 
@@ -92,231 +113,168 @@ seal(Change *change)
 	change_publish(change);
 }
 
+static void
+seal_oldest_pages(Change *change)
+{
+	log_shorten(change->index, &change->meta, SEAL_PAGES_MAX);
+	seal_and_publish(change);
+}
+
 void
 seal_log(const BitmapIndex *index)
 {
-	Change change;
+	Meta start;
 
-	change_begin(&change, index, true);
-	if (log_row(change.meta.head) < log_row(change.meta.tail))
-		seal(&change);
-	change_end(&change);
+	UnlockReleaseBuffer(log_lock_meta(index, BUFFER_LOCK_SHARE, &start));
+	while (log_row(meta_read(index->rel).head) < log_row(start.tail))
+	{
+		Change change;
+
+		change_begin(&change, index, true);
+		if (log_row(change.meta.head) < log_row(start.tail))
+			seal_oldest_pages(&change);
+		change_end(&change);
+	}
 }
 
-/* Takes the segments that are next to be merged out of the directory; returns how many. */
-static uint32
-take_merge_sources(Change *change, MergeEffort effort, SegmentEntry **sources)
+static int
+compare_origins(const void *a, const void *b)
 {
-	Directory *directory = &change->directory;
+	uint64 left = ((const SegmentEntry *) a)->origin;
+	uint64 right = ((const SegmentEntry *) b)->origin;
+
+	return (left > right) - (left < right);
+}
+
+/* Returns the segments to merge next, oldest first.  None has an origin after "horizon". */
+static Directory
+choose_sources(Change *start, MergeEffort effort, uint64 horizon)
+{
+	const Directory *directory = &start->directory;
 	SegmentWeight *weights = palloc(directory->segment_count * sizeof(SegmentWeight));
-
-	for (uint32 i = 0; i < directory->segment_count; i++)
-	{
-		const SegmentEntry *entry = &directory->segments[i];
-
-		weights[i] = (SegmentWeight){entry->rows, entry->dead_rows, entry->memory, i};
-	}
-
-	uint32 count =
-		choose_merge(weights, directory->segment_count, segment_limits(change->index), effort);
+	uint32 count = 0;
 	Bitmapset *chosen = NULL;
+	Directory sources = {0};
 
+	if (directory->segment_count > 1)
+		qsort(directory->segments, directory->segment_count, sizeof(SegmentEntry), compare_origins);
+	for (; count < directory->segment_count && directory->segments[count].origin <= horizon;
+		 count++)
+	{
+		const SegmentEntry *entry = &directory->segments[count];
+
+		weights[count] = (SegmentWeight){entry->rows, entry->dead_rows, entry->memory, count};
+	}
+	count = choose_merge(weights, count, segment_limits(start->index), effort);
 	for (uint32 i = 0; i < count; i++)
 		chosen = bms_add_member(chosen, (int) weights[i].number);
-	*sources = palloc(count * sizeof(SegmentEntry));
-	for (int number = -1, left = (int) count; (number = bms_prev_member(chosen, number)) >= 0;)
-	{
-		(*sources)[--left] = directory->segments[number];
-		change_drop_segment(change, &directory->segments[number]);
-	}
-	return count;
+	for (int number = -1; (number = bms_next_member(chosen, number)) >= 0;)
+		directory_add(&sources, directory->segments[number]);
+	return sources;
 }
 
-/* Returns whether it is worth trying again: not if the rows needed as many segments as they had. */
-static bool
-merge_once(Change *change, MergeEffort effort)
+static void
+write_merged_segment(SegmentBuilder *builder)
 {
-	size_t segments_before = change->directory.segment_count;
-	SegmentEntry *sources;
-	uint32 count = take_merge_sources(change, effort, &sources);
-	SegmentOutput *output = segment_output(change);
-	uint64 dead_rows = 0;
+	MergeOutput *output = (MergeOutput *) builder;
+	SegmentEntry entry = write_segment(builder, &output->rewrite->stream);
 
-	if (count == 0)
-		return false;
+	entry.body = rewrite_take_stream(output->rewrite);
+	directory_add(&output->written, entry);
+}
+
+/* Returns whether that gained anything: fewer segments, or fewer dead rows. */
+static bool
+merge(Rewrite *rewrite, const Directory *sources)
+{
+	const BitmapIndex *index = rewrite->start.index;
+	MergeOutput *output = palloc(sizeof(MergeOutput));
+	uint64 dead_rows = 0;
+	Change change;
+
+	*output = (MergeOutput){limited_builder(index, write_merged_segment), rewrite, {0}};
 	pause_point("merge-begun");
-	output->origin = PG_UINT64_MAX;
-	for (uint32 i = 0; i < count; i++)
-		output->origin = Min(output->origin, sources[i].origin);
-	for (uint32 i = 0; i < count; i++)
+	for (size_t i = 0; i < sources->segment_count; i++)
 	{
 		PageStream pages;
 		Segment segment;
-		Word *live = segment_entry_open(change->index, &sources[i], &pages, &segment);
+		Word *live = segment_entry_open(index, &sources->segments[i], &pages, &segment);
 
 		segment_builder_add_rows(&output->builder, &segment, live);
 		page_stream_close(&pages);
-		dead_rows += sources[i].dead_rows;
+		dead_rows += sources->segments[i].dead_rows;
 	}
 	segment_builder_finish(&output->builder);
-	change_publish(change);
-	return dead_rows > 0 || change->directory.segment_count < segments_before;
+
+	rewrite_begin_last_change(rewrite, &change);
+	for (size_t i = 0; i < sources->segment_count; i++)
+		change_drop_segment(&change,
+							directory_find(&change.directory, sources->segments[i].body.owner));
+	for (size_t i = 0; i < output->written.segment_count; i++)
+	{
+		output->written.segments[i].origin = sources->segments[0].origin;
+		directory_add(&change.directory, output->written.segments[i]);
+	}
+	change_publish(&change);
+	change_end(&change);
+	return dead_rows > 0 || output->written.segment_count < sources->segment_count;
+}
+
+/* Returns whether another merge is worth trying. */
+static bool
+merge_once(const BitmapIndex *index, MergeEffort effort, uint64 horizon)
+{
+	Rewrite *rewrite = rewrite_begin(index, effort != MERGE_FOR_WRITER);
+
+	if (!rewrite)
+		return false;
+
+	Directory sources = choose_sources(&rewrite->start, effort, horizon);
+	bool gained = sources.segment_count > 0 && merge(rewrite, &sources);
+
+	rewrite_end(rewrite);
+	return gained;
 }
 
 void
 merge_segments(const BitmapIndex *index, MergeEffort effort)
 {
-	bool waits = effort != MERGE_FOR_WRITER;
+	/* Writers could supply work for ever, so leave out the segments that they add from now on. */
+	uint64 horizon = meta_read(index->rel).directory_owner;
 
-	/* Writers could supply work for ever, so the segments at the start set a limit. */
-	for (uint64 left = 2 * meta_read(index->rel).segments; left > 0; left--)
-	{
-		Change change;
-
-		if (!change_begin(&change, index, waits))
-			return;
-
-		bool merged = merge_once(&change, effort);
-
-		change_end(&change);
-		if (!merged)
-			return;
-		if (waits)
-			upkeep_delay();
-	}
+	while (merge_once(index, effort, horizon))
+		upkeep_delay();
 }
 
-void
-upkeep_for_writer(const BitmapIndex *index)
+static bool
+seal_if_long(const BitmapIndex *index)
 {
 	Change change;
 
 	if (!change_begin(&change, index, false))
-		return;
+		return false;
 
 	bool is_long = log_is_long(index, &change.meta);
 
 	if (is_long)
-		seal(&change);
+		seal_oldest_pages(&change);
 	change_end(&change);
-	if (is_long)
-		merge_segments(index, MERGE_FOR_WRITER);
-}
-
-static BlockNumber
-placement_end(const Placement *placement)
-{
-	BlockNumber end = 0;
-
-	for (size_t i = 0; i < placement->extents.count; i++)
-		end = Max(end, placement->extents.items[i].first + placement->extents.items[i].count);
-	return end;
-}
-
-static void
-move_stream(Change *change, Placement *placement)
-{
-	PageStream pages;
-	PageWriter writer;
-
-	page_stream_open(&pages, change->index, placement);
-	page_writer_start(&writer, change);
-	for (uint32 page = 0; page < stream_page_count(placement->size); page++)
-		stream_write(&writer.stream, pages.stream.fetch(&pages.stream, page),
-					 Min(STREAM_PAGE_BYTES, placement->size - page * STREAM_PAGE_BYTES));
-	stream_finish(&writer.stream);
-	page_stream_close(&pages);
-	change_retire(change, &placement->extents);
-	*placement = writer.placement;
-}
-
-/* Copies the stream that ends last to free pages, if they are well before its end. */
-static bool
-move_last_stream(Change *change)
-{
-	Placement *last = NULL;
-	BlockNumber end = 0;
-
-	for (size_t i = 0; i < 2 * change->directory.segment_count; i++)
-	{
-		SegmentEntry *entry = &change->directory.segments[i / 2];
-		Placement *placement = i % 2 == 0 ? &entry->body : &entry->dead;
-
-		if (placement_end(placement) > end)
-		{
-			last = placement;
-			end = placement_end(placement);
-		}
-	}
-	if (!last || end <= SHRINK_SLACK ||
-		change_free_pages(change, end - SHRINK_SLACK) < stream_page_count(last->size))
-		return false;
-	move_stream(change, last);
-	change_publish(change);
-	return true;
+	return is_long;
 }
 
 /*
- * The file shrinks on disk at once, so the directory that gave up its last pages must be durable
- * first.  Before the minor releases of February 2025, RelationTruncate() flushes the WAL only for a
- * relation that has a free space map or a visibility map.
+ * A cancel or a timeout waits until both steps are published.  Otherwise the next writer would
+ * start the same work again, and under a short statement_timeout every insert would fail.
  */
-static void
-truncate_file(Relation rel, BlockNumber blocks)
-{
-	XLogFlush(XactLastRecEnd);
-	pause_point("before-truncate");
-	RelationTruncate(rel, blocks);
-	XLogFlush(XactLastRecEnd);
-}
-
-/* The caller has the index to itself, so no writer is at the log, and no reader at a gate. */
-static void
-truncate_free_end(const BitmapIndex *index)
-{
-	Change change;
-
-	change_begin(&change, index, true);
-	change.moves_log = true;
-	seal(&change);
-	change_end(&change);
-
-	change_begin(&change, index, true);
-	if (change.free.count > 0)
-	{
-		Extent last = change.free.items[change.free.count - 1];
-
-		if (last.first + last.count == change.blocks)
-			truncate_file(index->rel, last.first);
-	}
-	change_end(&change);
-}
-
 void
-shrink_file(const BitmapIndex *index, MergeEffort effort)
+upkeep_for_writer(const BitmapIndex *index, bool added_segment)
 {
-	Change change;
+	/* Restored and not decremented, since an error that a comparison catches resets the count. */
+	uint32 holdoff = QueryCancelHoldoffCount;
 
-	/* The exclusive lock needs a transaction id, which a parallel VACUUM cannot get. */
-	if (IsInParallelMode())
-		return;
-	change_begin(&change, index, true);
-
-	BlockNumber unused = change_free_pages(&change, change.blocks) + change.meta.spare_count;
-	BlockNumber enough =
-		effort == MERGE_ALL ? 2 : Max(SHRINK_PAGES_MIN, (change.blocks - unused) / SHRINK_SHARE);
-	size_t moves_left = 2 * change.directory.segment_count;
-
-	for (; unused >= enough && moves_left > 0 && move_last_stream(&change); moves_left--)
-	{
-		change_end(&change);
-		upkeep_delay();
-		change_begin(&change, index, true);
-	}
-	change_end(&change);
-	if (unused >= enough && ConditionalLockRelation(index->rel, AccessExclusiveLock))
-	{
-		truncate_free_end(index);
-		UnlockRelation(index->rel, AccessExclusiveLock);
-	}
+	HOLD_CANCEL_INTERRUPTS();
+	if (seal_if_long(index) || added_segment)
+		merge_once(index, MERGE_FOR_WRITER, PG_UINT64_MAX);
+	QueryCancelHoldoffCount = holdoff;
+	CHECK_FOR_INTERRUPTS();
 }

@@ -1,6 +1,6 @@
 /*
  * upkeep.h
- *		Writing segments: from rows, from the log and from other segments; and shrinking the file.
+ *		Writing segments: from rows, from the log and from other segments.
  */
 #ifndef BITMAP_PG_UPKEEP_H
 #define BITMAP_PG_UPKEEP_H
@@ -13,22 +13,24 @@ typedef struct SegmentOutput
 {
 	SegmentBuilder builder;
 	Change *change;
-	uint64 origin; /* of the segments, or 0 if their rows are new */
 } SegmentOutput;
 
 extern SegmentOutput *segment_output(Change *change);
 
-/* What a writer does when the log is long.  It leaves the work to whoever is already at it. */
-extern void upkeep_for_writer(const BitmapIndex *index);
+/* Turns the log, up to change->meta.tail, into segments. */
+extern void seal_and_publish(Change *change);
 
-/* The rest wait their turn, and between steps let writers have theirs. */
+/*
+ * A writer's share: a seal if the log is long, and then one small merge.  Each is skipped if
+ * another process is at such work.  "added_segment" asks for the merge even without a seal.
+ */
+extern void upkeep_for_writer(const BitmapIndex *index, bool added_segment);
+
+/* These wait for their locks, and cover the rows that the index has when they are called. */
 extern void seal_log(const BitmapIndex *index);
 extern void merge_segments(const BitmapIndex *index, MergeEffort effort);
 
-/* Gives free pages back to the system, if they are enough and nobody else is using the index. */
-extern void shrink_file(const BitmapIndex *index, MergeEffort effort);
-
-/* Sleeps as VACUUM's settings say, if this is a VACUUM. */
+/* Sleeps as the cost settings say, if this is a VACUUM or an ANALYZE. */
 extern void upkeep_delay(void);
 
 #endif
