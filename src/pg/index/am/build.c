@@ -33,11 +33,13 @@ bitmap_am_build(Relation heap, Relation rel, IndexInfo *info)
 {
 	IndexBuildResult *result = palloc(sizeof(IndexBuildResult));
 	BitmapIndex *index = bitmap_index_of(rel);
+	Order order = columns_order(&index->columns);
 	Change change;
 
 	if (RelationGetNumberOfBlocks(rel) != 0)
 		elog(ERROR, "index \"%s\" already contains data", RelationGetRelationName(rel));
-	pages_initialize(rel, MAIN_FORKNUM);
+	order_record_dependencies(&order, RelationGetRelid(rel));
+	pages_initialize(index, MAIN_FORKNUM);
 	change_begin(&change, index, true);
 
 	Build build = {row_encoder(&index->columns), segment_output(&change), 0};
@@ -56,5 +58,5 @@ bitmap_am_build(Relation heap, Relation rel, IndexInfo *info)
 void
 bitmap_am_build_empty(Relation rel)
 {
-	pages_initialize(rel, INIT_FORKNUM);
+	pages_initialize(bitmap_index_of(rel), INIT_FORKNUM);
 }

@@ -226,6 +226,7 @@ compact(Relation heap, Relation rel, void *context)
 
 	seal_log(index);
 	merge_segments(index, MERGE_ALL);
+	restore_order(index);
 	shrink_in_subtransaction(index);
 }
 

@@ -30,16 +30,10 @@ typedef struct BulkDelete
 static SegmentEntry *
 next_segment(const Directory *directory, const BulkDelete *bulk)
 {
-	SegmentEntry *next = NULL;
+	SegmentEntry *next = directory_next(directory, bulk->done);
 
-	for (size_t i = 0; i < directory->segment_count; i++)
-	{
-		SegmentEntry *entry = &directory->segments[i];
-
-		if (entry->body.owner > bulk->done && entry->origin <= bulk->horizon &&
-			(!next || entry->body.owner < next->body.owner))
-			next = entry;
-	}
+	while (next && next->origin > bulk->horizon)
+		next = directory_next(directory, next->body.owner);
 	return next;
 }
 
@@ -197,6 +191,7 @@ bitmap_am_vacuum_cleanup(IndexVacuumInfo *info, IndexBulkDeleteResult *stats)
 	if (!info->analyze_only)
 		seal_log(index);
 	merge_segments(index, MERGE_FOR_VACUUM);
+	restore_order(index);
 	if (info->analyze_only)
 		return stats;
 	if (vacuum_may_truncate(info->index))

@@ -11,7 +11,6 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/snapmgr.h"
-#include "utils/sortsupport.h"
 
 #include "core/builder.h"
 #include "index/row_reader.h"
@@ -40,26 +39,6 @@ fail_row(const Verifier *verifier, Tid tid, const char *flaw)
 {
 	blame_index(RelationGetRelationName(verifier->index->rel));
 	fail_index(psprintf("row (%u,%u) %s", tid_block(tid), tid_offset(tid), flaw));
-}
-
-static void
-check_dictionary_order(const ColumnType *type, Column *column)
-{
-	SortSupportData support = {.ssup_cxt = CurrentMemoryContext, .ssup_collation = type->collation};
-	Datum before = 0;
-
-	PrepareSortSupportFromOrderingOp(type->less_than, &support);
-	for (uint32 code = 0; !type->integers && code < column->stored.value_count; code++)
-	{
-		Datum value = datum_of_code(type, column, code);
-
-		CHECK_FOR_INTERRUPTS();
-		if (code > 0 && ApplySortComparator(before, false, value, false, &support) > 0)
-			fail_index("a dictionary is out of order, as after a change of its collation");
-		if (code > 0 && !type->value.by_value)
-			pfree(DatumGetPointer(before));
-		before = value;
-	}
 }
 
 /* The record that the table's row makes; false if the snapshot sees no such row. */
@@ -139,7 +118,8 @@ check_segment(void *context, Segment *segment, Word *live)
 		Column *column = segment_column(segment, i);
 
 		column_check(column);
-		check_dictionary_order(&columns->types[i], column);
+		if (!dictionary_is_sorted(&columns->types[i], column))
+			fail_index("a dictionary is out of order, as after a change of its collation or class");
 		row_reader_start(&readers[i], column);
 	}
 	check_rows(verifier, segment, readers, live);
@@ -195,6 +175,7 @@ verify_index(Relation heap, Relation rel)
 
 	refuse_older_snapshot(rel, verifier.snapshot);
 	verifier.index->checks_every_read = true;
+	verifier.index->any_order = true;
 	verifier.predicate = ExecPrepareQual(verifier.info->ii_Predicate, verifier.estate);
 	verifier.met_context =
 		AllocSetContextCreate(CurrentMemoryContext, "bitmap index rows", ALLOCSET_DEFAULT_SIZES);

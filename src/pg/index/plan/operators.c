@@ -10,6 +10,7 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
@@ -18,7 +19,30 @@
 
 #include "pg/index/plan/operators.h"
 #include "pg/index/plan/scan_cost.h"
-#include "pg/index/storage/columns.h"
+#include "pg/index/storage/page.h"
+
+/* False if the index cannot be searched, because a type's order has changed or is gone. */
+static bool
+read_columns(const IndexOptInfo *info, Columns *columns)
+{
+	ListCell *cell;
+
+	if (info->hypothetical)
+	{
+		columns->count = 0;
+		foreach (cell, info->indextlist)
+			if (!columns_add(columns, exprType((Node *) lfirst_node(TargetEntry, cell)->expr),
+							 InvalidOid))
+				return false;
+		return true;
+	}
+
+	Relation index = index_open(info->indexoid, NoLock);
+	bool usable = try_columns_of_index(columns, index) && meta_read(index).order == columns->order;
+
+	index_close(index, NoLock);
+	return usable;
+}
 
 void
 offer_btree_operators(RelOptInfo *rel)
@@ -28,15 +52,18 @@ offer_btree_operators(RelOptInfo *rel)
 	foreach (cell, rel->indexlist)
 	{
 		IndexOptInfo *info = lfirst(cell);
+		Columns columns;
 
-		for (int i = 0; plans_bitmap_index(info) && i < info->nkeycolumns; i++)
+		if (!plans_bitmap_index(info))
+			continue;
+		if (!read_columns(info, &columns))
 		{
-			Node *column = (Node *) list_nth_node(TargetEntry, info->indextlist, i)->expr;
-			ColumnType type;
-
-			if (column_type_of(exprType(column), InvalidOid, &type) && type.kind == COLUMN_PLAIN)
-				info->opfamily[i] = type.family;
+			rel->indexlist = foreach_delete_current(rel->indexlist, cell);
+			continue;
 		}
+		for (int i = 0; i < info->nkeycolumns; i++)
+			if (columns.types[i].kind == COLUMN_PLAIN)
+				info->opfamily[i] = columns.types[i].family;
 	}
 }
 

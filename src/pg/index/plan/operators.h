@@ -7,7 +7,11 @@
 
 #include "nodes/pathnodes.h"
 
-/* For get_relation_info_hook. */
+/*
+ * For get_relation_info_hook.  It also takes out of rel->indexlist any bitmap index that is not in
+ * the order that columns_of_index() gives, so the rest of the planner may trust those that are
+ * left.
+ */
 extern void offer_btree_operators(RelOptInfo *rel);
 
 /* The path's index clauses, with only such operators as the index's real families have. */

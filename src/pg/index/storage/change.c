@@ -134,7 +134,7 @@ change_begin(Change *change, const BitmapIndex *index, bool wait)
 	change->caller = MemoryContextSwitchTo(change->context);
 	read_meta_and_advance_epoch(change);
 	change->last_owner = change->meta.directory_owner;
-	change->directory = directory_read(index, &change->meta);
+	change->directory = directory_read_in_any_order(index, &change->meta);
 	find_free_pages(change);
 	return true;
 }
@@ -335,11 +335,24 @@ add_spares(Change *change, Meta *meta)
 		page_put(rel, MAIN_FORKNUM, page_take(rel, MAIN_FORKNUM, last), (PageStamp){0}, (Span){0});
 }
 
+/* The order that this process has sorted by.  It is unknown if the catalog changed meanwhile. */
+static uint32
+order_of_change(const Change *change)
+{
+	const BitmapIndex *index = change->index;
+	Columns now;
+
+	if (!try_columns_of_index(&now, index->rel) || now.order != index->columns.order)
+		return ORDER_MIXED;
+	return now.order;
+}
+
 void
 change_publish(Change *change)
 {
 	Relation rel = change->index->rel;
 	LogPlace head = change->sealed ? retire_sealed_log(change) : change->meta.head;
+	uint32 order = order_of_change(change);
 	Meta meta;
 
 	change_retire(change, &change->directory.own_pages);
@@ -355,6 +368,7 @@ change_publish(Change *change)
 	meta.directory_owner = change->last_owner;
 	meta.deletes += change->deleted;
 	meta.head = head;
+	meta.order = order == meta.order || change->all_sorted ? order : ORDER_MIXED;
 	add_up_segments(&change->directory, &meta);
 	if (change->sealed)
 		meta.log_pages -= change->meta.log_pages - 1;

@@ -25,9 +25,10 @@ typedef struct Change
 	uint64 last_owner;
 
 	/* What change_publish() is to do besides writing the directory. */
-	bool sealed;    /* drop the log up to meta.tail */
-	bool deleted;   /* tell readers that rows have died */
-	bool moves_log; /* start the sealed log on a new page, and give up its spares */
+	bool sealed;     /* drop the log up to meta.tail */
+	bool deleted;    /* tell readers that rows have died */
+	bool moves_log;  /* start the sealed log on a new page, and give up its spares */
+	bool all_sorted; /* record that every segment is in the order of the columns */
 } Change;
 
 /* Writes a stream to free pages. */

@@ -7,6 +7,7 @@
 #include "access/transam.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
+#include "storage/bufmgr.h"
 #include "utils/array.h"
 #include "utils/arrayaccess.h"
 #include "utils/builtins.h"
@@ -28,6 +29,13 @@ struct RowEncoder
 	RecordWriter record;
 	MemoryContext row_context; /* for detoasted values */
 };
+
+/* An index's rd_amcache. */
+typedef struct CachedColumns
+{
+	uint64 generation;
+	Columns columns; /* up to the first that cannot be indexed */
+} CachedColumns;
 
 typedef struct SortItem
 {
@@ -141,22 +149,82 @@ columns_add(Columns *columns, Oid type, Oid collation)
 	return true;
 }
 
+Order
+columns_order(const Columns *columns)
+{
+	Order order = {ORDER_STANDARD, NIL};
+
+	for (int i = 0; i < columns->count; i++)
+		order_add_type(&order, columns->types[i].value.oid);
+	return order;
+}
+
+bool
+try_columns_of_index(Columns *columns, Relation index)
+{
+	const CachedColumns *cached = index->rd_amcache;
+	uint64 generation = order_generation();
+	int count = IndexRelationGetNumberOfKeyAttributes(index);
+
+	if (cached && cached->generation == generation)
+	{
+		*columns = cached->columns;
+		return columns->count == count;
+	}
+
+	columns->count = 0;
+	for (int i = 0; i < count; i++)
+		if (!columns_add(columns, TupleDescAttr(RelationGetDescr(index), i)->atttypid,
+						 index->rd_indcollation[i]))
+			break;
+	columns->order = columns_order(columns).hash;
+
+	/* Reading the catalog may have freed the cache, so look at it again. */
+	if (!index->rd_amcache)
+		index->rd_amcache = MemoryContextAlloc(index->rd_indexcxt, sizeof(CachedColumns));
+	*(CachedColumns *) index->rd_amcache = (CachedColumns){generation, *columns};
+	return columns->count == count;
+}
+
 void
 columns_of_index(Columns *columns, Relation index)
 {
-	columns->count = 0;
-	for (int i = 0; i < IndexRelationGetNumberOfKeyAttributes(index); i++)
-	{
-		Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(index), i);
+	if (try_columns_of_index(columns, index))
+		return;
 
-		if (!columns_add(columns, attribute->atttypid, index->rd_indcollation[i]))
-			ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-					errmsg("a bitmap index cannot hold column \"%s\" of type %s",
-						   NameStr(attribute->attname), format_type_be(attribute->atttypid)),
-					errdetail("It takes types with a default B-tree operator class, arrays of "
-							  "those, and bitmaps."),
-					errhint("Index an expression of the column that has such a type."));
+	Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(index), columns->count);
+	bool was_built =
+		index->rd_rel->relkind == RELKIND_INDEX && RelationGetNumberOfBlocks(index) > 0;
+
+	ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+			errmsg("a bitmap index cannot hold column \"%s\" of type %s",
+				   NameStr(attribute->attname), format_type_be(attribute->atttypid)),
+			errdetail("It takes types with a default B-tree operator class, arrays of "
+					  "those, and bitmaps."),
+			was_built ? errhint("Give the type such a class again, or drop index \"%s\".",
+								RelationGetRelationName(index))
+					  : errhint("Index an expression of the column that has such a type."));
+}
+
+bool
+dictionary_is_sorted(const ColumnType *type, Column *column)
+{
+	SortSupportData support = {.ssup_cxt = CurrentMemoryContext, .ssup_collation = type->collation};
+	Datum before = 0;
+
+	PrepareSortSupportFromOrderingOp(type->less_than, &support);
+	for (uint32 code = 0; !type->integers && code < column->stored.value_count; code++)
+	{
+		Datum value = datum_of_code(type, column, code);
+
+		CHECK_FOR_INTERRUPTS();
+		if (code > 0 && ApplySortComparator(before, false, value, false, &support) > 0)
+			return false;
+		if (code > 0 && !type->value.by_value)
+			pfree(DatumGetPointer(before));
+		before = value;
 	}
+	return true;
 }
 
 SegmentBuilder

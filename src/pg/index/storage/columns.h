@@ -9,6 +9,7 @@
 #include "utils/relcache.h"
 
 #include "index/segment_builder.h"
+#include "pg/index/storage/order.h"
 #include "pg/index/storage/value_type.h"
 
 typedef enum ColumnKind
@@ -36,9 +37,10 @@ typedef struct Columns
 	int count;
 	ColumnType types[COLUMNS_MAX];
 	ColumnShape shapes[COLUMNS_MAX];
+	uint32 order; /* for an index: the hash of order.h, by the catalog as it is now */
 } Columns;
 
-/* Are its values integers, in their order, to a segment? */
+/* Does a segment store its values as integers, which sort as the values do? */
 extern bool type_is_integer(Oid type);
 
 /* False if the type cannot be indexed. */
@@ -47,8 +49,17 @@ extern bool column_type_of(Oid type, Oid collation, ColumnType *result);
 /* Start "columns" as all zeros.  False if the type cannot be indexed. */
 extern bool columns_add(Columns *columns, Oid type, Oid collation);
 
-/* Refuses a type that cannot be indexed. */
+/*
+ * The one source of an index's families and comparisons.  It is cached, and so costs only a copy.
+ * For a type that cannot be indexed the first raises an error, and the second returns false.
+ */
 extern void columns_of_index(Columns *columns, Relation index);
+extern bool try_columns_of_index(Columns *columns, Relation index);
+
+extern Order columns_order(const Columns *columns);
+
+/* Are the values of a segment's column in the order that their type has now? */
+extern bool dictionary_is_sorted(const ColumnType *type, Column *column);
 
 /* A builder for these columns, whose limits and "full" are still to be set. */
 extern SegmentBuilder columns_builder(const Columns *columns);

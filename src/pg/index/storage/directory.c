@@ -37,6 +37,21 @@ directory_add(Directory *directory, SegmentEntry entry)
 }
 
 SegmentEntry *
+directory_next(const Directory *directory, uint64 owner)
+{
+	SegmentEntry *next = NULL;
+
+	for (size_t i = 0; i < directory->segment_count; i++)
+	{
+		SegmentEntry *entry = &directory->segments[i];
+
+		if (entry->body.owner > owner && (!next || entry->body.owner < next->body.owner))
+			next = entry;
+	}
+	return next;
+}
+
+SegmentEntry *
 directory_find(const Directory *directory, uint64 owner)
 {
 	for (size_t i = 0; i < directory->segment_count; i++)
@@ -149,7 +164,7 @@ directory_bytes(const Directory *directory)
 }
 
 Directory
-directory_read(const BitmapIndex *index, const Meta *meta)
+directory_read_in_any_order(const BitmapIndex *index, const Meta *meta)
 {
 	PageStamp expected = {.kind = PAGE_DIRECTORY, .owner = meta->directory_owner};
 	Directory directory = {0};
@@ -172,6 +187,18 @@ directory_read(const BitmapIndex *index, const Meta *meta)
 	parse_directory(&directory, (Input){(uint8 *) bytes.data, (uint8 *) bytes.data + bytes.len});
 	pfree(bytes.data);
 	return directory;
+}
+
+/* The planner leaves out such an index, so only a plan from before the change comes here. */
+Directory
+directory_read(const BitmapIndex *index, const Meta *meta)
+{
+	if (meta->order != index->columns.order && !index->any_order)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("the order of a type in index \"%s\" has changed",
+					   RelationGetRelationName(index->rel)),
+				errhint("ANALYZE its table, which sorts the index again."));
+	return directory_read_in_any_order(index, meta);
 }
 
 static BlockNumber
@@ -225,7 +252,7 @@ fetch_page(Stream *stream, uint32_t page)
 	return load_page(pages, page);
 }
 
-/* A fetch begins by reading the stamp, so that is asked for here. */
+/* Prefetches the page's stamp, which a fetch reads first, and says where its bytes probably are. */
 static const uint8_t *
 guess_page(Stream *stream, uint32_t page)
 {

@@ -81,10 +81,16 @@ extern void extents_add(Extents *extents, Extent extent);
 
 extern void directory_add(Directory *directory, SegmentEntry entry);
 
+/* The segment whose body has the least owner after this one, or NULL. */
+extern SegmentEntry *directory_next(const Directory *directory, uint64 owner);
+
 /* The entry of the segment whose body has this owner.  There must be one. */
 extern SegmentEntry *directory_find(const Directory *directory, uint64 owner);
 
+/* The first is for readers, and refuses segments that may not be in the order of the columns. */
 extern Directory directory_read(const BitmapIndex *index, const Meta *meta);
+extern Directory directory_read_in_any_order(const BitmapIndex *index, const Meta *meta);
+
 extern Span directory_bytes(const Directory *directory);
 
 extern void page_stream_open(PageStream *pages, const BitmapIndex *index,

@@ -18,7 +18,7 @@
 /* Covers 2 GB of buffers; beyond that, some pages are checked more than once. */
 #define REMEMBERED_CHECKSUMS (1 << 18)
 
-StaticAssertDecl(sizeof(PageStamp) == 24 && sizeof(Meta) == 240, "the format is fixed");
+StaticAssertDecl(sizeof(PageStamp) == 24 && META_BYTES == 240, "the format is fixed");
 
 static bool reused;
 
@@ -107,7 +107,7 @@ page_is_stamped(Page page, PageStamp expected)
 		   ((PageHeader) page)->pd_upper == BLCKSZ;
 }
 
-/* The relation's target block remembers the last one, until the server truncates the file. */
+/* The file's last block is cached as the relation's target block, which a truncation resets. */
 static Buffer
 read_block(Relation rel, BlockNumber block)
 {
@@ -125,7 +125,8 @@ read_block(Relation rel, BlockNumber block)
 }
 
 /*
- * A checksum costs more than most uses of its page, so one that was right here before is trusted.
+ * A checksum costs more than most uses of its page.  So this process remembers the last one that it
+ * verified in each buffer, and trusts a page that claims the same.
  */
 static bool
 checksum_is_right(Buffer buffer, bool always)
@@ -179,7 +180,7 @@ page_was_reused(void)
 static Span
 meta_bytes(const Meta *meta)
 {
-	return (Span){(const uint8 *) meta, sizeof(Meta)};
+	return (Span){(const uint8 *) meta, META_BYTES};
 }
 
 Buffer
@@ -193,7 +194,8 @@ meta_lock(Relation rel, int lock, Meta *meta)
 
 	if (!page_is_stamped(page, (PageStamp){.kind = PAGE_META}) || !checksum_is_right(buffer, true))
 		fail_page(rel, META_BLOCK, "is not a sound metapage");
-	memcpy(meta, page_bytes(page).bytes, sizeof(Meta));
+	memcpy(meta, page_bytes(page).bytes, META_BYTES);
+	meta->order = page_stamp(page)->next;
 	if (meta->version != INDEX_FORMAT_VERSION)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("index \"%s\" has format version %u, and this library reads version %d",
@@ -218,20 +220,22 @@ meta_change(GenericXLogState *record, Buffer buffer, const Meta *meta)
 {
 	Page page = GenericXLogRegisterBuffer(record, buffer, 0);
 
-	memcpy(page + PAGE_BYTES_START, meta, sizeof(Meta));
+	memcpy(page + PAGE_BYTES_START, meta, META_BYTES);
 	page_stamp(page)->checksum = checksum_of(meta_bytes(meta), 0);
+	page_stamp(page)->next = meta->order;
 }
 
 static void
-add_page(Relation rel, ForkNumber fork, PageKind kind, Span bytes)
+add_page(Relation rel, ForkNumber fork, PageKind kind, BlockNumber next, Span bytes)
 {
-	page_put(rel, fork, page_take(rel, fork, P_NEW),
-			 (PageStamp){.kind = kind, .next = InvalidBlockNumber}, bytes);
+	page_put(rel, fork, page_take(rel, fork, P_NEW), (PageStamp){.kind = kind, .next = next},
+			 bytes);
 }
 
 void
-pages_initialize(Relation rel, ForkNumber fork)
+pages_initialize(const BitmapIndex *index, ForkNumber fork)
 {
+	Relation rel = index->rel;
 	Meta meta = {.version = INDEX_FORMAT_VERSION,
 				 .directory_block = InvalidBlockNumber,
 				 .head.block = FIXED_BLOCKS,
@@ -241,10 +245,10 @@ pages_initialize(Relation rel, ForkNumber fork)
 	if (BLCKSZ < PAGE_BYTES_START + STREAM_PAGE_BYTES + STREAM_SLACK)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 				errmsg("a bitmap index needs pages of at least 8 kB"));
-	add_page(rel, fork, PAGE_META, meta_bytes(&meta));
-	add_page(rel, fork, PAGE_GATE, (Span){0});
-	add_page(rel, fork, PAGE_GATE, (Span){0});
-	add_page(rel, fork, PAGE_LOG, (Span){0});
+	add_page(rel, fork, PAGE_META, index->columns.order, meta_bytes(&meta));
+	add_page(rel, fork, PAGE_GATE, InvalidBlockNumber, (Span){0});
+	add_page(rel, fork, PAGE_GATE, InvalidBlockNumber, (Span){0});
+	add_page(rel, fork, PAGE_LOG, InvalidBlockNumber, (Span){0});
 }
 
 void

@@ -17,7 +17,7 @@
 
 #define META_BLOCK 0
 
-/* Readers pin one of two empty pages, by the parity of their epoch. */
+/* A gate is an empty page that readers pin to delay the reuse of pages.  Epochs alternate two. */
 #define GATE_BLOCK(epoch) (1 + (BlockNumber) ((epoch) % 2))
 #define FIXED_BLOCKS 3
 
@@ -34,7 +34,7 @@ typedef enum PageKind
 	PAGE_STREAM
 } PageKind;
 
-/* It follows the page header.  Who reads a page knows its first three fields beforehand. */
+/* Follows the page header.  A reader checks the first three fields against those it expects. */
 typedef struct PageStamp
 {
 	uint64 owner;    /* a stream or directory; on a log page, the number of its first row */
@@ -42,7 +42,7 @@ typedef struct PageStamp
 	uint16 kind;
 	uint16 rows; /* on a log page */
 	uint32 checksum;
-	BlockNumber next; /* on a log or directory page */
+	BlockNumber next; /* on a log or directory page; the metapage keeps Meta.order here */
 } PageStamp;
 
 #define PAGE_BYTES_START (SizeOfPageHeaderData + sizeof(PageStamp))
@@ -69,11 +69,17 @@ typedef struct Meta
 	uint64 segments;
 
 	LogPlace head;
-	LogPlace tail; /* its "rows" is 0 on the page; the log's last page knows */
+	LogPlace tail; /* its "rows" is stored as 0, since the log's last page has the count */
 	uint32 log_pages;
 	uint32 spare_count;
 	BlockNumber spares[LOG_SPARES]; /* free pages that are kept for the log */
+
+	/* What the segments are sorted by; see order.h.  It is stored in the stamp, not with the rest.
+	 */
+	uint32 order;
 } Meta;
+
+#define META_BYTES offsetof(Meta, order)
 
 typedef struct IndexOptions
 {
@@ -89,11 +95,12 @@ typedef struct BitmapIndex
 	Relation rel;
 	Columns columns;
 
-	/* While a standby reads, replay may reuse pages if the directory is no longer this one. */
+	/* On a standby no gate protects a reader.  Pages are reused once this directory is replaced. */
 	bool unprotected;
 	uint64 directory_owner;
 
 	bool checks_every_read; /* otherwise a page's checksum is checked once in each process */
+	bool any_order;         /* the reader does not rely on the order of dictionaries */
 } BitmapIndex;
 
 extern BitmapIndex *bitmap_index_of(Relation rel);
@@ -136,7 +143,7 @@ extern Meta meta_read(Relation rel);
 extern void meta_change(GenericXLogState *record, Buffer buffer, const Meta *meta);
 
 /* Writes the pages of an index with no rows. */
-extern void pages_initialize(Relation rel, ForkNumber fork);
+extern void pages_initialize(const BitmapIndex *index, ForkNumber fork);
 
 /*
  * Names a moment at which no buffer is locked, and at which a test may hold the process up or make

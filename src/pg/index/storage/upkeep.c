@@ -10,6 +10,7 @@
 #include "commands/vacuum.h"
 #include "miscadmin.h"
 #include "postmaster/autovacuum.h"
+#include "utils/memutils.h"
 
 #include "pg/index/storage/log.h"
 #include "pg/index/storage/rewrite.h"
@@ -244,6 +245,66 @@ merge_segments(const BitmapIndex *index, MergeEffort effort)
 
 	while (merge_once(index, effort, horizon))
 		upkeep_delay();
+}
+
+static bool
+segment_is_sorted(const BitmapIndex *index, const SegmentEntry *entry)
+{
+	MemoryContext caller = MemoryContextSwitchTo(
+		AllocSetContextCreate(CurrentMemoryContext, "bitmap index order", ALLOCSET_DEFAULT_SIZES));
+	PageStream pages;
+	Segment segment;
+	bool sorted = true;
+
+	segment_entry_open(index, entry, &pages, &segment);
+	for (int i = 0; sorted && i < index->columns.count; i++)
+		sorted = dictionary_is_sorted(&index->columns.types[i], segment_column(&segment, i));
+	page_stream_close(&pages);
+	MemoryContextDelete(MemoryContextSwitchTo(caller));
+	return sorted;
+}
+
+/* Of the segments with an owner after "*checked", the first that is out of order; or NULL. */
+static SegmentEntry *
+next_unsorted(const Change *change, uint64 *checked)
+{
+	for (SegmentEntry *entry; (entry = directory_next(&change->directory, *checked));)
+	{
+		*checked = entry->body.owner;
+		if (!segment_is_sorted(change->index, entry))
+			return entry;
+	}
+	return NULL;
+}
+
+void
+restore_order(const BitmapIndex *index)
+{
+	Meta meta = meta_read(index->rel);
+	uint64 checked = 0;
+
+	for (bool more = meta.order != index->columns.order; more; upkeep_delay())
+	{
+		Rewrite *rewrite = rewrite_begin(index, true);
+		SegmentEntry *unsorted = next_unsorted(&rewrite->start, &checked);
+		Change change;
+
+		/*
+		 * A merge of one segment sorts it.  If a newer one is out of order too, then a writer still
+		 * has the old order, or the comparison is inconsistent.  Leave that to the next time.
+		 */
+		more = unsorted && unsorted->body.owner <= meta.directory_owner;
+		if (more)
+			merge(rewrite, &(Directory){.segments = unsorted, .segment_count = 1});
+		else if (!unsorted)
+		{
+			rewrite_begin_last_change(rewrite, &change);
+			change.all_sorted = next_unsorted(&change, &checked) == NULL;
+			change_publish(&change);
+			change_end(&change);
+		}
+		rewrite_end(rewrite);
+	}
 }
 
 static bool

@@ -30,6 +30,9 @@ extern void upkeep_for_writer(const BitmapIndex *index, bool added_segment);
 extern void seal_log(const BitmapIndex *index);
 extern void merge_segments(const BitmapIndex *index, MergeEffort effort);
 
+/* If a column's order has changed, sorts the segments that need it, and records the new order. */
+extern void restore_order(const BitmapIndex *index);
+
 /* Sleeps as the cost settings say, if this is a VACUUM or an ANALYZE. */
 extern void upkeep_delay(void);
 
