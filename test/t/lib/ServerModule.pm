@@ -15,12 +15,12 @@ sub build_module
 {
 	my ($name) = @_;
 	my $library = File::Spec->rel2abs(PostgreSQL::Test::Utils::tempdir()) . "/$name.so";
-	my ($headers) = run_command([ $ENV{PG_CONFIG}, '--includedir-server' ]);
-	# The server's headers include those of its libraries, which these flags locate.
-	my ($flags) = run_command([ $ENV{PG_CONFIG}, '--cppflags' ]);
+	my ($programs, $compiler, $flags, $headers) = split /\n/,
+	  (run_command([ $ENV{PG_CONFIG}, qw(--bindir --cc --cppflags --includedir-server) ]))[0];
 
-	system_or_bail('gcc', qw(-O1 -shared -fPIC -D_GNU_SOURCE),
-		"-I$headers", split(' ', $flags), '-o', $library, "test/t/lib/$name.c");
+	# The headers of conda's servers need the compiler that is installed beside them.
+	system_or_bail(-x "$programs/$compiler" ? "$programs/$compiler" : 'gcc',
+		qw(-O1 -shared -fPIC -D_GNU_SOURCE), "-I$headers", split(' ', $flags), '-o', $library, "test/t/lib/$name.c");
 	return $library;
 }
 

@@ -6,7 +6,6 @@
  */
 #include "postgres.h"
 
-#include <dlfcn.h>
 #include <execinfo.h>
 #include <link.h>
 #include <sys/mman.h>
@@ -20,22 +19,39 @@ PG_MODULE_MAGIC;
 /* The arguments differ between versions, but are at most three words. */
 typedef void *(*Method)(void *, void *, void *);
 
+#define FRAMES 16
+
 static Method real_alloc;
 static Method real_realloc;
 static int allocations_until_failure = -1;
 
+/* Whether a loaded object is the extension's library, and holds one of the return addresses. */
+static int
+is_extension_on_stack(struct dl_phdr_info *object, size_t size, void *context)
+{
+	void **frames = context;
+
+	if (!strstr(object->dlpi_name, "/bitmap.so"))
+		return false;
+	for (int i = 0; i < object->dlpi_phnum; i++)
+	{
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+
+		for (int j = 0; j < FRAMES; j++)
+			if (segment->p_type == PT_LOAD && (uintptr_t) frames[j] - start < segment->p_memsz)
+				return true;
+	}
+	return false;
+}
+
 static bool
 extension_is_running(void)
 {
-	void *frames[16];
-	int count = backtrace(frames, lengthof(frames));
-	struct dl_find_object object;
+	void *frames[FRAMES] = {0};
 
-	for (int i = 0; i < count; i++)
-		if (_dl_find_object(frames[i], &object) == 0 &&
-			strstr(object.dlfo_link_map->l_name, "/bitmap.so"))
-			return true;
-	return false;
+	backtrace(frames, FRAMES);
+	return dl_iterate_phdr(is_extension_on_stack, frames);
 }
 
 static void
