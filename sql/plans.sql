@@ -74,7 +74,9 @@ FROM unnest(ARRAY[
     $$SELECT g FROM parts WHERE id <@ (SELECT hidden('most')) ORDER BY g LIMIT 5$$,
     $$SELECT * FROM segs JOIN users ON id <@ b WHERE k = 'old' ORDER BY created DESC LIMIT 1$$,
     $$SELECT * FROM segs JOIN users ON id <@ b WHERE k = 'late' ORDER BY id LIMIT 5$$,
-    $$SELECT k, id FROM segs JOIN users ON id <@ b WHERE k IN ('late', 'few') ORDER BY id LIMIT 5$$,
+    $$SELECT k, id FROM segs JOIN users ON id <@ b
+      WHERE k IN ('late', 'few') AND id <@ (SELECT bitmap_or_agg(b) FROM segs WHERE k IN ('late', 'few'))
+      ORDER BY id LIMIT 5$$,
     $$SELECT * FROM users WHERE id <@ ANY (SELECT b FROM segs WHERE k IN ('late', 'few'))
       ORDER BY id LIMIT 5$$]) AS query;
 

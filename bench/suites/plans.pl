@@ -105,10 +105,11 @@ for (
 	  ours => $ours, plain => [ unaided($ours), @plain ];
 }
 
+# From here on, "rewritten" marks a query whose own side follows "Queries to rewrite" in docs/plans.md.
 my $exists = "$count EXISTS (SELECT FROM segs WHERE $both AND id <@ b AND g % 7 < length(k))";
 
-row 'plans.exists-and' => 'EXISTS with a second condition', needs => ['members'], target => $never_a_trap,
-  ours => $exists,
+row 'plans.exists-and' => 'EXISTS with a second condition, rewritten', needs => ['members'], target => $never_a_trap,
+  ours => "$exists AND id <@ (SELECT bitmap_or_agg(b) FROM segs WHERE $both)",
   plain => [
 	unaided($exists),
 	"$count EXISTS (SELECT FROM segs, unnest(b) AS n WHERE $both AND id = n AND g % 7 < length(k))"
@@ -120,14 +121,13 @@ row 'plans.or-constant' => 'a large constant or a value', needs => ['members'], 
   ours => "$count id <@ $most OR g = 7",
   plain => [ unaided("$count id <@ $most OR g = 7"), "$count id IN (SELECT unnest($most)) OR g = 7" ];
 
-my $pairs = 'FROM members a JOIN members b USING (id) WHERE a.id #';
+my $pairs = 'FROM members a JOIN members b USING (id) WHERE b.id #';
 my $first_pairs = "SELECT array_agg(name) FROM (SELECT b.name $pairs ORDER BY %s LIMIT 5) AS page";
 
 for (
-	[ 'join-order', 'the first 5 of a join by the other table', 'few', sprintf($first_pairs, 'b.g, b.id') ],
+	[ 'join-order', 'the first 5 of a join, rewritten', 'few', sprintf($first_pairs, 'b.g, b.id') ],
 	[ 'join-order-large', 'the same of a large set', 'most', sprintf($first_pairs, 'b.g, b.id') ],
-	[ 'join-far-end', 'the newest 5 of a join of 20,000 old rows', 'old', sprintf($first_pairs, 'b.created DESC') ],
-	[ 'join-workers', 'a join of a small set, with workers', 'few', "SELECT count(b.name) $pairs", 2 ],
+	[ 'join-far-end', 'the newest 5 of a join of 20,000 old rows, rewritten', 'old', sprintf($first_pairs, 'b.created DESC') ],
 	[ 'workers', 'a large set, with workers', 'most', "$count id #", 2 ])
 {
 	my ($id, $title, $name, $query, $workers) = @$_;

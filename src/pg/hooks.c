@@ -1,15 +1,14 @@
 /*
  * hooks.c
- *		Installs every planner hook.  Each calls the hook that was there before, and then the
- *		files that make the paths.
+ *		Installs the planner hooks.  Each calls the previous hook, and then the files that make the
+ *		paths.
  *
- * The library also serves a catalog of an older version, and databases without the extension, so
+ * The library also serves the catalog of an older version, and databases without the extension, so
  * no hook may assume that any SQL object exists.
  */
 #include "postgres.h"
 
 #include "nodes/supportnodes.h"
-#include "optimizer/geqo.h"
 #include "optimizer/paths.h"
 #include "optimizer/plancat.h"
 #include "optimizer/planner.h"
@@ -24,12 +23,10 @@
 #include "pg/sets/exec/probe_scan.h"
 #include "pg/sets/exec/union_scan.h"
 #include "pg/sets/plan/count_distinct.h"
-#include "pg/sets/plan/join_choice.h"
 #include "pg/sets/plan/member_paths.h"
 #include "pg/sets/plan/probe_path.h"
 #include "pg/sets/plan/prune.h"
 #include "pg/sets/plan/set_join.h"
-#include "pg/sets/plan/set_params.h"
 #include "pg/sets/plan/worker_choice.h"
 
 bool enable_id_scan = true;
@@ -39,7 +36,6 @@ static planner_hook_type next_planner_hook;
 static get_relation_info_hook_type next_relation_hook;
 static set_rel_pathlist_hook_type next_pathlist_hook;
 static set_join_pathlist_hook_type next_join_hook;
-static join_search_hook_type next_search_hook;
 static create_upper_paths_hook_type next_upper_hook;
 
 static PlannedStmt *
@@ -58,8 +54,6 @@ open_table(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *rel)
 	if (next_relation_hook)
 		next_relation_hook(root, table, is_parent, rel);
 	offer_btree_operators(rel);
-	if (enable_id_scan)
-		make_set_params(root, rel, is_parent);
 }
 
 static void
@@ -85,22 +79,6 @@ add_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInf
 		add_set_join_paths(root, join, outer, inner, type, extra);
 }
 
-static RelOptInfo *
-search_as_before(PlannerInfo *root, int levels, List *rels)
-{
-	if (next_search_hook)
-		return next_search_hook(root, levels, rels);
-	return (enable_geqo && levels >= geqo_threshold ? geqo : standard_join_search)(root, levels,
-																				   rels);
-}
-
-static RelOptInfo *
-search_joins(PlannerInfo *root, int levels, List *rels)
-{
-	return enable_id_scan ? search_joins_with_choice(root, rels, search_as_before)
-						  : search_as_before(root, levels, rels);
-}
-
 static void
 add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
 				void *extra)
@@ -114,7 +92,10 @@ add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, R
 		add_worker_choice(root, input, output, extra);
 }
 
-/* The planner's call also loads this library, and so installs the hooks before any path is made. */
+/*
+ * The support function of "<@".  Looking it up loads this library, so even a connection's first
+ * query has the hooks before any path is made.
+ */
 SQL_FUNCTION(bitmap_member_support)
 {
 	const SupportRequestSimplify *request = (SupportRequestSimplify *) PG_GETARG_POINTER(0);
@@ -143,8 +124,6 @@ install_planner_hooks(void)
 	set_rel_pathlist_hook = add_scan_paths;
 	next_join_hook = set_join_pathlist_hook;
 	set_join_pathlist_hook = add_join_paths;
-	next_search_hook = join_search_hook;
-	join_search_hook = search_joins;
 	next_upper_hook = create_upper_paths_hook;
 	create_upper_paths_hook = add_upper_paths;
 }

@@ -78,7 +78,10 @@ define_declined_setting(void)
 							 &explain_declined, false, PGC_USERSET, 0, NULL, NULL, NULL);
 }
 
-/* If this runs out of memory the server calls it again, and no step can be done twice. */
+/*
+ * After an error, such as running out of memory, PostgreSQL calls this again.  No step may run
+ * twice, so it resumes at the one that failed.
+ */
 void
 _PG_init(void)
 {

@@ -35,15 +35,11 @@ setup
 	PREPARE trial AS SELECT id, runs FROM jobs WHERE queue + 1 <@ (SELECT int4range(1, 16)::bitmap)
 		ORDER BY queue + 1, id LIMIT 1 FOR UPDATE;
 	PREPARE parts AS SELECT id, runs FROM jobs WHERE id <@ ANY (SELECT b FROM lists) FOR UPDATE;
-	PREPARE joined AS SELECT b.id, b.runs FROM jobs a JOIN jobs b USING (id)
-		WHERE a.id <@ (SELECT bitmap_agg(n) FROM generate_series(1, 900) AS n WHERE n IN (3, 102) OR random() > 1)
-		ORDER BY b.queue + 1, b.id LIMIT 1 FOR UPDATE;
 }
-step plans { SELECT first_node('choice'), first_node('trial'), first_node('parts'), first_node('joined'); }
+step plans { SELECT first_node('choice'), first_node('trial'), first_node('parts'); }
 step by_choice { EXECUTE choice; }
 step by_trial { EXECUTE trial; }
 step by_union { EXECUTE parts; }
-step by_join { EXECUTE joined; }
 teardown { DEALLOCATE ALL; }
 
 permutation plans commit
@@ -53,5 +49,3 @@ permutation change by_trial commit
 permutation move_out by_trial commit
 permutation change by_union commit
 permutation move_out by_union commit
-permutation change by_join commit
-permutation move_out by_join commit

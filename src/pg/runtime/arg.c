@@ -2,15 +2,16 @@
  * arg.c
  *		Fetches a toasted argument once for each query instead of once for each row.
  *
- * Each call site remembers the current value of each argument, which serves the common case of
- * one stored set against many rows, and the one before, which serves each row against the next.
- * A value that goes and comes back, as on the inner side of a nested loop, is kept for good, up to
- * work_mem in all.  Values seen once are not kept: reusing their memory is much faster than
- * touching more.
+ * Each call site remembers the current value of each argument, which serves the common case of one
+ * stored set against many rows.  It also remembers the value before, for a query that compares each
+ * row with the next.  A value that is seen a second time, as on the inner side of a nested loop, is
+ * kept until the query ends, up to work_mem in all.  Values seen only once are not kept, since
+ * reusing their memory is much faster than touching more.
  *
- * A value is known by its datum's bytes (the TOAST pointer or the compressed data), never by its
- * address, and they are compared on every call: PL/pgSQL keeps fn_extra while its variables
- * change.  Nothing is trusted past the transaction, after which a pointer may be used again.
+ * A value is identified by its datum's bytes (the TOAST pointer or the compressed data), never by
+ * its address.  The bytes are compared on every call, because PL/pgSQL keeps fn_extra while its
+ * variables change.  Nothing is trusted after the transaction ends, since a TOAST pointer may then
+ * be used for another value.
  */
 #include "postgres.h"
 
@@ -28,7 +29,7 @@
 
 #define REPLACED STORED_ARGS_MAX
 
-/* A call site's hold on a value, whose source it may share with other call sites. */
+/* A call site's reference to a value, whose source it may share with other call sites. */
 typedef struct Held
 {
 	ToastSource *toast;
@@ -154,7 +155,9 @@ recall(ArgCache *cache, const struct varlena *datum)
 	return seen->kept;
 }
 
-/* Puts a value, or NULL, in a place, and frees what was there unless it is wanted elsewhere. */
+/*
+ * Stores a value, or NULL, at a place of the cache.  Frees the old one unless it is still in use.
+ */
 static void
 hold(ArgCache *cache, int place, Held *value)
 {
@@ -184,7 +187,7 @@ change_argument(FmgrInfo *call_site, int argno, struct varlena *datum)
 	if (!value && old && VARATT_IS_EXTERNAL(datum))
 		value = recall(cache, datum);
 
-	/* In this order, so that the memory of the old value can serve the new one. */
+	/* Free the old value first, so that the new one can reuse its memory. */
 	cache->held[argno] = value;
 	hold(cache, REPLACED, old);
 	if (old && old->toast->source.size > (size_t) work_mem * 1024)

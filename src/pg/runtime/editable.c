@@ -20,8 +20,8 @@
 #define EDITABLE_SIZE_MIN 512
 
 /*
- * Nothing tells a function that its result goes back into the variable.  Offering an editable
- * result only now and then costs other queries little, and a loop needs just one.
+ * A function cannot tell whether its result goes back into the variable.  So only one call in this
+ * many returns an editable value.  That costs other queries little, and a loop needs just one.
  */
 #define OFFER_INTERVAL 16
 
@@ -71,7 +71,7 @@ apply_changes(Blob value, changes_hash *changes, bool adding)
 	return result;
 }
 
-/* The variable outlives an error in a function that only reads it, so it changes last. */
+/* The variable must survive an error here, so it is changed only after all that can fail. */
 Blob
 editable_value(Editable *editable)
 {

@@ -1,6 +1,7 @@
 /*
  * fixed_arg.h
- *		An aggregate's argument that is the same for every row, for a final function that had none.
+ *		Gives a final function that has seen no rows the value of a constant argument of its
+ *		aggregate.
  */
 #ifndef BITMAP_PG_FIXED_ARG_H
 #define BITMAP_PG_FIXED_ARG_H

@@ -1,6 +1,6 @@
 /*
  * lasting.c
- *		Stored values that are read from one row to the next.
+ *		Keeps a stored value readable while a cursor pauses between rows.
  *
  * Between two rows of a cursor, the session may truncate or drop a table.  PostgreSQL refuses that
  * for the tables that the cursor's query has open, so their values can safely be read in slices.

@@ -1,6 +1,6 @@
 /*
  * lasting.h
- *		Stored values that are read from one row to the next.
+ *		Keeps a stored value readable while a cursor pauses between rows.
  */
 #ifndef BITMAP_PG_LASTING_H
 #define BITMAP_PG_LASTING_H

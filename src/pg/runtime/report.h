@@ -15,7 +15,7 @@ extern void report_fault(Node *context, const Fault *fault);
 
 /*
  * Each warning keeps one of these in a static variable.  A statement is what the client sent, so a
- * loop or a trigger warns once in all.  A parallel worker speaks for itself.
+ * loop or a trigger warns once in all.  A parallel worker warns separately.
  */
 typedef struct Warning
 {

@@ -10,7 +10,7 @@
 #include "core/builder.h"
 #include "pg/runtime/arg.h"
 
-/* What stands beside the bitmap. */
+/* The type of an operator's other operand. */
 typedef enum OperandType
 {
 	OPERAND_IS_SET,

@@ -17,7 +17,10 @@
 #include "pg/runtime/memory.h"
 #include "pg/runtime/state.h"
 
-/* The context of one aggregation's states.  This lies in it, and leaves the list when it goes. */
+/*
+ * The memory context of one aggregation's states.  This struct lies in that context, and is taken
+ * off the list when the context is reset.
+ */
 typedef struct SharedContext
 {
 	dlist_node link;

@@ -3,14 +3,14 @@
  *		Reads an external value in slices for as long as that is the cheaper way.
  *
  * A slice costs a few microseconds wherever it lies, and a whole value a few hundred for each
- * megabyte.  Nobody knows beforehand how many slices a query will want, so we rent before we buy:
- * once the slices have cost half as much as the whole value would, we fetch that.  No access
- * pattern then costs more than one and a half fetches, in time or in memory.
+ * megabyte.  We cannot know how many slices a query will want.  So we fetch slices until they have
+ * cost half as much as the whole value would, and then fetch the whole value.  No pattern of access
+ * then costs more than one and a half whole fetches, in time or in memory.
  *
  * A compressed value has no cheap slices and is always fetched whole.
  *
- * All who read one large value at the same time share one source, since a query has a scan or a
- * call site for each partition of a table.  The last of them to go frees it.
+ * A query has a scan or a call site for each partition of a table, and they may all read the same
+ * large value.  They share one source, which is freed when the last of them is done.
  */
 #include "postgres.h"
 
@@ -85,7 +85,7 @@ read_slice(Source *source, size_t offset, size_t length)
 		if (offset + length <= slice->end)
 			return slice->bytes + (offset - slice->start);
 
-		/* The read goes on where a slice ends, so more of that kind will follow. */
+		/* This read continues an earlier slice, so it is probably sequential: read ahead. */
 		wanted = Max(wanted, Min(2 * (slice->end - slice->start), READ_AHEAD_MAX));
 	}
 
@@ -152,7 +152,10 @@ find_or_open_shared(const struct varlena *datum, dlist_head *list)
 			return toast;
 	}
 
-	/* The context belongs to the caller's for as long as something can fail. */
+	/*
+	 * Until nothing more can fail, the context is a child of the caller's, so that an error frees
+	 * it.
+	 */
 	ToastSource *toast =
 		open_source(datum, AllocSetContextCreate(CurrentMemoryContext, "bitmap shared value",
 												 ALLOCSET_DEFAULT_SIZES));

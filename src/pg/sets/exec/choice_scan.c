@@ -1,15 +1,25 @@
 /*
  * choice_scan.c
- *		Runs one of two plans for a table, a join or groups, by the size of its conditions' sets.
+ *		Runs one of two child plans, chosen by the number of members in the query's sets.
  *
- * Under a LIMIT the size may not tell.  A scan in the query's order finds its first rows early if
- * the members are spread evenly, but very late if they are all at its far end, as old accounts are
- * under "ORDER BY created DESC".  So that scan is given a trial, of a part of the work that the
- * lookups would take.  Its rows are held back until it has found enough, and dropped if it has not.
+ * The node evaluates the sets before its first row.  If they are small it runs the branch that
+ * looks up their members, and otherwise the one that PostgreSQL would have run.
+ *
+ * Under a LIMIT the size alone may not tell.  A scan in the query's order finds its first rows
+ * early if the members are spread evenly, but very late if they all lie at its far end, as old
+ * accounts do under "ORDER BY created DESC".  So that scan gets a trial: it may do a fraction of
+ * the work that the lookups would take.  The rows that it finds are held back until there are
+ * enough for the LIMIT.  If the trial runs out first, they are dropped and the members are looked
+ * up.
+ *
+ * A trial must count the rows that fail the scan's qual, and a set such as "a & b" should not be
+ * computed again for each row.  In both cases the planner moves the qual from the scan to this
+ * node, as its filter.
  */
 #include "postgres.h"
 
 #include "access/relscan.h"
+#include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -25,47 +35,65 @@
 #include "pg/sets/exec/any_set.h"
 
 /*
- * A trial's share of the work of the lookups.  The least allows for lookups being much quicker than
- * is estimated if the members are close together, which is when a trial fails.
+ * A trial may do between these fractions of the lookups' work.  The lower one is small because a
+ * trial fails when the members lie close together, and then the lookups are much quicker than
+ * estimated.
  */
 #define TRIAL_SHARE_MIN 0.15
 #define TRIAL_SHARE_MAX 0.6
 
-/*
- * A scan returns only with a row that has passed its qual.  During a trial this stands in for the
- * qual, and passes any row once the budget is spent.  A join would go on to use that row, so the
- * scan that drives one is made to end instead, after its next true row.
- */
-typedef struct BudgetedQual
-{
-	ExprState expression;
-	ExprState *qual;
-	int64 rows_left;   /* negative when spent */
-	PlanState *driver; /* the scan, if it drives a join */
-} BudgetedQual;
-
 typedef struct ChoiceScan
 {
 	CustomScanState node;
-	Relation table;           /* NULL for a join or groups */
+	Choice choice;
+	Relation table;           /* NULL if the branches are aggregates */
 	List *sets;               /* ScanValues */
-	ExprContext *set_context; /* holds the computed sets, and a qual that has their values */
-	ExprState *own_qual;      /* that of the scan for many ids, while the other stands in for it */
-	int column_count;
+	ExprContext *set_context; /* holds the computed sets, and a filter that has their values */
+	ExprState *plain_filter;  /* the filter as it was planned */
+	int column_count;         /* without the columns that only the filter needs */
 
 	PlanState *chosen;       /* NULL before the first row */
+	ExprState *filter;       /* for the chosen branch's rows, or NULL */
 	const ScanState *origin; /* the scan that is on the row just returned, if there is one */
-	Tuplestorestate *held;   /* the rows of a trial */
+	Tuplestorestate *held;   /* the rows that a trial has found */
 	TupleTableSlot *held_row;
 	bool has_held_rows;
 	bool is_done;
 	bool has_run[2]; /* for each Branch */
 } ChoiceScan;
 
-static int
-plan_field(const ChoiceScan *scan, ChoiceField field)
+static Const *
+encode_number(int number)
 {
-	return list_nth_int(((const CustomScan *) scan->node.ss.ps.plan)->custom_private, field);
+	return makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(number), false, true);
+}
+
+static int
+decode_number(const List *numbers, int position)
+{
+	return DatumGetInt32(list_nth_node(Const, numbers, position)->constvalue);
+}
+
+List *
+choice_encode(Choice choice)
+{
+	List *numbers = list_make4(encode_number(choice.few_max), encode_number(choice.trial_max),
+							   encode_number(choice.trial_rows), encode_number(choice.trial_worth));
+
+	return list_make3(choice.sets, choice.filter, numbers);
+}
+
+Choice
+choice_decode(const List *encoded)
+{
+	const List *numbers = lthird(encoded);
+
+	return (Choice){.sets = linitial(encoded),
+					.filter = lsecond(encoded),
+					.few_max = decode_number(numbers, 0),
+					.trial_max = decode_number(numbers, 1),
+					.trial_rows = decode_number(numbers, 2),
+					.trial_worth = decode_number(numbers, 3)};
 }
 
 static PlanState *
@@ -74,7 +102,7 @@ branch_state(const ChoiceScan *scan, Branch branch)
 	return list_nth(scan->node.custom_ps, branch);
 }
 
-/* Readies a branch to give its rows from the first. */
+/* Prepares a branch to return its rows from the beginning. */
 static PlanState *
 start_branch(ChoiceScan *scan, Branch branch)
 {
@@ -83,22 +111,6 @@ start_branch(ChoiceScan *scan, Branch branch)
 	if (scan->has_run[branch])
 		ExecReScan(state);
 	scan->has_run[branch] = true;
-	return state;
-}
-
-/* A condition that does not depend on the row puts a Result above a scan. */
-static PlanState *
-below_gate(PlanState *state)
-{
-	return IsA(state, ResultState) ? outerPlanState(state) : state;
-}
-
-/* The counterpart of driving_scan(), for a path that is known to have one. */
-static PlanState *
-first_scan(PlanState *state)
-{
-	while (outerPlanState(state))
-		state = outerPlanState(state);
 	return state;
 }
 
@@ -113,12 +125,14 @@ begin_choice_scan(CustomScanState *node, EState *estate, int flags)
 		   !(flags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)));
 	foreach (cell, plan->custom_plans)
 		node->custom_ps = lappend(node->custom_ps, ExecInitNode(lfirst(cell), estate, flags));
-	foreach (cell, plan->custom_exprs)
+	scan->choice = choice_decode(plan->custom_exprs);
+	foreach (cell, scan->choice.sets)
 		scan->sets = lappend(scan->sets, scan_value_create(lfirst(cell), &node->ss.ps));
 	scan->table = node->ss.ss_currentRelation;
 	scan->set_context = CreateExprContext(estate);
-	scan->column_count = list_length(plan->custom_scan_tlist);
-	if (plan_field(scan, CHOICE_TRIAL_ROWS) > 0)
+	scan->plain_filter = ExecInitQual(scan->choice.filter, &node->ss.ps);
+	scan->column_count = ExecCleanTargetListLength(plan->custom_scan_tlist);
+	if (scan->choice.trial_rows > 0)
 		scan->held_row = ExecInitExtraTupleSlot(
 			estate, ExecGetResultType(branch_state(scan, BRANCH_MANY)), &TTSOpsMinimalTuple);
 }
@@ -139,8 +153,11 @@ count_members(ChoiceScan *scan)
 	while (IsA(lookups, SortState) || IsA(lookups, ResultState) || IsA(lookups, AggState))
 		lookups = outerPlanState(lookups);
 
-	/* An id scan can tell if few of many members lie in this partition, or in all of its sets. */
-	if (count > plan_field(scan, CHOICE_FEW_MAX) && IsA(lookups, CustomScanState) &&
+	/*
+	 * An id scan counts more exactly: it leaves out the members that its partition cannot have, and
+	 * intersects its sets.
+	 */
+	if (count > scan->choice.few_max && IsA(lookups, CustomScanState) &&
 		((const CustomScan *) lookups->plan)->methods == &id_scan_methods)
 		return (double) id_scan_count_members(lookups);
 	return count;
@@ -152,6 +169,7 @@ is_computed(const ScanValue *set)
 	return !IsA(set->expression->expr, Const) && !IsA(set->expression->expr, Param);
 }
 
+/* Replaces each computed set by its value. */
 static Node *
 insert_values(Node *node, void *sets)
 {
@@ -168,7 +186,10 @@ insert_values(Node *node, void *sets)
 	return expression_tree_mutator(node, insert_values, sets);
 }
 
-/* Under AND and OR alone, where NULL is as false, one of the sets may stand for an array's. */
+/*
+ * Replaces "key <@ ANY (array)" by a test against the array's union, if that is one of the sets.
+ * This may turn NULL into false, so it looks only under AND and OR.
+ */
 static Node *
 insert_unions(Node *node, List *sets)
 {
@@ -192,180 +213,167 @@ insert_unions(Node *node, List *sets)
 	return node;
 }
 
-/* A scan would compute a set such as "a & b" for each row, so it gets a qual with the result. */
-static void
-lend_computed_sets(ChoiceScan *scan, PlanState *reader)
+/* Compiles the filter with the current values of its computed sets. */
+static ExprState *
+filter_for_sets(ChoiceScan *scan)
 {
-	Node *clauses = (Node *) reader->plan->qual;
+	List *filter = scan->choice.filter;
 	bool has_computed = false;
 	ListCell *cell;
 
 	foreach (cell, scan->sets)
 		has_computed |= is_computed(lfirst(cell));
 
-	/* A subplan cannot be set up a second time. */
-	if (!has_computed || !clauses || contain_subplans(clauses))
-		return;
+	/* A subplan must not be initialized again for each rescan. */
+	if (!has_computed || !filter || contain_subplans((Node *) filter))
+		return scan->plain_filter;
 
 	MemoryContext caller = MemoryContextSwitchTo(scan->set_context->ecxt_per_tuple_memory);
-	Node *united = insert_unions((Node *) make_ands_explicit((List *) clauses), scan->sets);
-	ExprState *qual =
+	Node *united = insert_unions((Node *) make_ands_explicit(filter), scan->sets);
+	ExprState *state =
 		ExecInitQual(make_ands_implicit((Expr *) insert_values(united, scan->sets)), NULL);
 
-	scan->own_qual = reader->qual;
-	reader->qual = qual;
 	MemoryContextSwitchTo(caller);
+	return state;
 }
 
-/* A computed set must not stay in memory once for each partition. */
+/* Frees the computed sets early, or each partition's node would keep a copy to the end. */
 static void
 release_sets(ChoiceScan *scan)
 {
-	if (scan->own_qual)
-		below_gate(branch_state(scan, BRANCH_MANY))->qual = scan->own_qual;
-	scan->own_qual = NULL;
+	scan->filter = NULL;
 	ResetExprContext(scan->set_context);
 }
 
-static TupleTableSlot *
-no_more_rows(PlanState *scan)
+/* Makes the first columns of a row this node's scan tuple. */
+static inline void
+store_row(ChoiceScan *scan, TupleTableSlot *row, int columns)
 {
-	return NULL;
-}
+	TupleTableSlot *slot = ExecClearTuple(scan->node.ss.ss_ScanTupleSlot);
 
-static Datum
-test_within_budget(ExprState *expression, ExprContext *context, bool *is_null)
-{
-	BudgetedQual *budgeted = (BudgetedQual *) expression;
-
-	*is_null = false;
-	if (--budgeted->rows_left < 0)
+	slot_getsomeattrs(row, columns);
+	for (int i = 0; i < columns; i++)
 	{
-		if (!budgeted->driver)
-			return BoolGetDatum(true);
-		budgeted->driver->ExecProcNode = no_more_rows;
+		slot->tts_values[i] = row->tts_values[i];
+		slot->tts_isnull[i] = row->tts_isnull[i];
 	}
-	return BoolGetDatum(ExecQual(budgeted->qual, context));
+	ExecStoreVirtualTuple(slot);
 }
 
-/* Did the branch find its first rows, or all of them, among this many? */
-static bool
-passes_trial(ChoiceScan *scan, PlanState *branch, double budget)
+/*
+ * Stores and returns the chosen branch's next row that passes the filter.  Each row that is read
+ * counts against the budget.  Returns NULL when that is spent, or at the branch's end, which also
+ * sets is_done.
+ */
+static inline TupleTableSlot *
+read_row(ChoiceScan *scan, int64 *budget)
 {
-	PlanState *reader = first_scan(branch);
-	BudgetedQual budgeted = {{.flags = EEO_FLAG_IS_QUAL, .evalfunc = test_within_budget},
-							 reader->qual,
-							 (int64) budget,
-							 scan->table ? NULL : reader};
-
-	NodeSetTag(&budgeted.expression, T_ExprState);
-	if (!scan->held)
-		scan->held = tuplestore_begin_heap(false, false, work_mem);
-	tuplestore_clear(scan->held);
-
-	/* After an error the plan is not run again, so the qual need not be put back then. */
-	reader->qual = &budgeted.expression;
-	for (int rows = plan_field(scan, CHOICE_TRIAL_ROWS); rows > 0; rows--)
+	while (!scan->is_done && (*budget)-- > 0)
 	{
-		TupleTableSlot *row = ExecProcNode(branch);
+		TupleTableSlot *row = ExecProcNode(scan->chosen);
 
-		if (budgeted.rows_left < 0)
-			break;
 		scan->is_done = TupIsNull(row);
 		if (scan->is_done)
 			break;
-		tuplestore_puttupleslot(scan->held, row);
+		store_row(scan, row, scan->filter ? row->tts_tupleDescriptor->natts : scan->column_count);
+		if (!scan->filter || ExecQualAndReset(scan->filter, scan->node.ss.ps.ps_ExprContext))
+			return row;
+		InstrCountFiltered1(scan, 1);
 	}
-	reader->qual = budgeted.qual;
-	ExecSetExecProcNode(reader, reader->ExecProcNodeReal);
-	scan->has_held_rows = budgeted.rows_left >= 0;
+	return NULL;
+}
+
+/* How many rows a trial may read.  Within its limits, twice as many as an even spread needs. */
+static int64
+trial_budget(const Choice *choice, double members)
+{
+	double crossing = choice->few_max / members;
+	double share = Max(Min(2 * crossing * crossing, TRIAL_SHARE_MAX), TRIAL_SHARE_MIN);
+
+	return (int64) (share * members * choice->trial_worth / choice->trial_max);
+}
+
+/* Does the chosen branch find the rows for the LIMIT, or reach its end, within the budget? */
+static bool
+passes_trial(ChoiceScan *scan, int64 budget)
+{
+	int missing = scan->choice.trial_rows;
+
+	if (!scan->held)
+		scan->held = tuplestore_begin_heap(false, false, work_mem);
+	tuplestore_clear(scan->held);
+	for (TupleTableSlot *row; missing > 0 && (row = read_row(scan, &budget)); missing--)
+		tuplestore_puttupleslot(scan->held, row);
+	scan->has_held_rows = missing == 0 || scan->is_done;
 	return scan->has_held_rows;
 }
 
-/* How many rows a trial may look at: if it can, twice as many as an even spread would need. */
-static double
-trial_budget(const ChoiceScan *scan, double members)
-{
-	double crossing = plan_field(scan, CHOICE_FEW_MAX) / members;
-	double share = Max(Min(2 * crossing * crossing, TRIAL_SHARE_MAX), TRIAL_SHARE_MIN);
-
-	return share * members * plan_field(scan, CHOICE_TRIAL_WORTH) /
-		   plan_field(scan, CHOICE_TRIAL_MAX);
-}
-
-static PlanState *
+static void
 choose_branch(ChoiceScan *scan)
 {
 	double members = count_members(scan);
 
-	if (members > plan_field(scan, CHOICE_FEW_MAX))
+	if (members > scan->choice.few_max)
 	{
-		PlanState *many = start_branch(scan, BRANCH_MANY);
+		scan->chosen = start_branch(scan, BRANCH_MANY);
+		scan->filter = filter_for_sets(scan);
 
-		if (scan->table)
-			lend_computed_sets(scan, below_gate(many));
-
-		/* The recheck of a changed row is given that row only once, so it must not be dropped. */
-		if (members > plan_field(scan, CHOICE_TRIAL_MAX) || many->state->es_epq_active ||
-			passes_trial(scan, many, trial_budget(scan, members)))
-			return many;
+		/* EvalPlanQual hands out its row only once, so a failed trial would lose it. */
+		if (members > scan->choice.trial_max || scan->node.ss.ps.state->es_epq_active ||
+			passes_trial(scan, trial_budget(&scan->choice, members)))
+			return;
 	}
 	release_sets(scan);
-	return start_branch(scan, BRANCH_FEW);
+	scan->chosen = start_branch(scan, BRANCH_FEW);
 }
 
 /*
- * WHERE CURRENT OF takes the row from this node's scan slot.  Rows that come from a sort or a trial
- * have no place in the table, and the server refuses a node that has no table.
+ * WHERE CURRENT OF takes the row's TID from this node's scan slot.  A row that comes from a sort or
+ * a trial has none.  The node then names no relation, so that PostgreSQL refuses the statement.
  */
 static void
 note_origin(ChoiceScan *scan)
 {
-	const ScanState *reader = (const ScanState *) below_gate(scan->chosen);
+	/* A pseudoconstant qual puts a Result above the branch's scan. */
+	PlanState *top = scan->chosen;
+	const ScanState *reader = (ScanState *) (IsA(top, ResultState) ? outerPlanState(top) : top);
 	bool is_scan = scan->table && !scan->has_held_rows && reader->ss_currentRelation;
 
 	scan->origin = is_scan ? reader : NULL;
 	scan->node.ss.ss_currentRelation = is_scan ? scan->table : NULL;
 }
 
-static TupleTableSlot *
+static bool
 next_row(ChoiceScan *scan)
 {
+	int64 unlimited = PG_INT64_MAX;
+
 	if (unlikely(scan->has_held_rows))
-	{
-		if (tuplestore_gettupleslot(scan->held, true, false, scan->held_row))
-			return scan->held_row;
-		scan->has_held_rows = false;
-	}
-	return scan->is_done ? NULL : ExecProcNode(scan->chosen);
+		scan->has_held_rows = tuplestore_gettupleslot(scan->held, true, false, scan->held_row);
+	if (!scan->has_held_rows)
+		return read_row(scan, &unlimited) != NULL;
+	store_row(scan, scan->held_row, scan->column_count);
+	return true;
 }
 
 static TupleTableSlot *
 exec_choice_scan(CustomScanState *node)
 {
 	ChoiceScan *scan = (ChoiceScan *) node;
-	TupleTableSlot *slot = ExecClearTuple(node->ss.ss_ScanTupleSlot);
+	TupleTableSlot *slot = node->ss.ss_ScanTupleSlot;
 	bool is_first = !scan->chosen;
 
+	node->ss.ps.ps_ExprContext->ecxt_scantuple = slot;
 	if (unlikely(is_first))
-		scan->chosen = choose_branch(scan);
-
-	TupleTableSlot *row = next_row(scan);
-
-	if (TupIsNull(row))
+		choose_branch(scan);
+	if (!next_row(scan))
 	{
 		release_sets(scan);
+		ExecClearTuple(slot);
 		return NULL;
 	}
 	if (unlikely(is_first))
 		note_origin(scan);
-	slot_getsomeattrs(row, scan->column_count);
-	for (int i = 0; i < scan->column_count; i++)
-	{
-		slot->tts_values[i] = row->tts_values[i];
-		slot->tts_isnull[i] = row->tts_isnull[i];
-	}
-	ExecStoreVirtualTuple(slot);
 	if (scan->table)
 		slot->tts_tableOid = RelationGetRelid(scan->table);
 	if (scan->origin)
@@ -375,7 +383,6 @@ exec_choice_scan(CustomScanState *node)
 	if (!node->ss.ps.ps_ProjInfo)
 		return slot;
 	ResetExprContext(node->ss.ps.ps_ExprContext);
-	node->ss.ps.ps_ExprContext->ecxt_scantuple = slot;
 	return ExecProject(node->ss.ps.ps_ProjInfo);
 }
 
@@ -385,7 +392,10 @@ rescan_choice_scan(CustomScanState *node)
 	ChoiceScan *scan = (ChoiceScan *) node;
 	ListCell *cell;
 
-	/* A rescan of an index scan evaluates its keys, so a branch has it only once it is chosen. */
+	/*
+	 * Rescanning an index scan evaluates its keys, so start_branch() rescans only the chosen
+	 * branch.
+	 */
 	foreach (cell, node->custom_ps)
 		if (node->ss.ps.chgParam)
 			UpdateChangedParamSet(lfirst(cell), node->ss.ps.chgParam);
@@ -409,15 +419,21 @@ end_choice_scan(CustomScanState *node)
 static void
 explain_choice_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
 {
-	const ChoiceScan *scan = (const ChoiceScan *) node;
-	const CustomScan *plan = (const CustomScan *) node->ss.ps.plan;
+	const Choice *choice = &((const ChoiceScan *) node)->choice;
+	const Instrumentation *counts = node->ss.ps.instrument;
 
-	explain_expression("Ids", (Node *) plan->custom_exprs, node, ancestors, explain);
+	explain_expression("Ids", (Node *) choice->sets, node, ancestors, explain);
+	if (choice->filter)
+		explain_expression("Filter", (Node *) make_ands_explicit(choice->filter), node, ancestors,
+						   explain);
+	if (choice->filter && explain->analyze && counts && counts->nloops > 0)
+		ExplainPropertyFloat("Rows Removed by Filter", NULL, counts->nfiltered1 / counts->nloops, 0,
+							 explain);
 	if (!explain->costs)
 		return;
-	ExplainPropertyInteger("Few Up To", NULL, plan_field(scan, CHOICE_FEW_MAX), explain);
-	if (plan_field(scan, CHOICE_TRIAL_ROWS) > 0)
-		ExplainPropertyInteger("Trial Up To", NULL, plan_field(scan, CHOICE_TRIAL_MAX), explain);
+	ExplainPropertyInteger("Few Up To", NULL, choice->few_max, explain);
+	if (choice->trial_rows > 0)
+		ExplainPropertyInteger("Trial Up To", NULL, choice->trial_max, explain);
 }
 
 static const CustomExecMethods choice_exec_methods = {.CustomName = CHOICE_SCAN_NAME,

@@ -71,7 +71,7 @@ id_reader_init(IdReader *reader, ScanState *node, Oid index_oid, ScanDirection d
 						 .for_range.key_count = 2,
 						 .batch_context = CreateExprContext(estate)};
 
-	/* Only where an id has one row does a gap of ids tell how many entries lie in it. */
+	/* Only in a unique index does the gap between two ids bound the entries between them. */
 	reader->gap_max =
 		index->rd_index->indisunique && index->rd_index->indnkeyatts == 1 ? GAP_ENTRIES_MAX : 1;
 	ScanKeyInit(&reader->for_id.keys[0], 1, BTEqualStrategyNumber, type->equal, 0);
@@ -154,7 +154,7 @@ id_reader_start(IdReader *reader, Set *set, int64 from, int64 to, bool walks)
 	reader->scan = NULL;
 }
 
-/* From the first to the last of the next "count" members, which it passes. */
+/* Consumes the next "count" members, and returns the range that they span. */
 static IdRange
 take_members(IdReader *reader, int64 count)
 {
@@ -190,7 +190,7 @@ decode_batch(IdReader *reader)
 	MemoryContextSwitchTo(caller);
 }
 
-/* Takes the members that are next in turn and near each other from one end of the batch. */
+/* Starts a search for the batch's next members, as many as lie close together. */
 static void
 look_up_cluster(IdReader *reader)
 {
@@ -228,7 +228,7 @@ start_next_search(IdReader *reader)
 	return true;
 }
 
-/* Gives back to the next search the members beyond an id that is not one. */
+/* Ends a walk at an id that is not a member.  The members beyond it go to the next search. */
 static void
 leap_from(IdReader *reader, int64 id)
 {

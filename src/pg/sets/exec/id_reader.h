@@ -25,14 +25,14 @@ typedef struct IdReader
 	int width;          /* of an id, in bytes */
 	IdRange type_range; /* the ids that the column can hold */
 	ScanDirection direction;
-	bool ascends;   /* in that direction, the ids do */
+	bool ascends;   /* the ids ascend in that direction */
 	uint64 gap_max; /* ids that are no further apart share a search */
 	IdSearch for_id;
 	IdSearch for_range;
 
 	Set *set;
 	bool walks;
-	int64 from; /* the positions in the set of the members that no search has been given */
+	int64 from; /* the positions in the set of the members yet to be searched for */
 	int64 to;
 	int64 walk_end; /* the one of those two at which the walk under way ends */
 	ExprContext *batch_context;

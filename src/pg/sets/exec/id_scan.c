@@ -24,7 +24,7 @@
 #include "pg/sets/exec/probe_reader.h"
 #include "pg/sets/exec/scan_value.h"
 
-/* Finding the ends of the index takes two descents, which is under a tenth more than these. */
+/* For a set this small, finding the ends of the index would add too much to the lookups. */
 #define UNCLIPPED_IDS_MAX 32
 
 /* A comparison of the id with an integer. */
@@ -50,8 +50,7 @@ typedef struct IdScan
 	List *set_expressions;
 	List *sets; /* their ScanValues */
 	List *bounds;
-	int64 lookup_max;
-	ScanDirection direction;
+	IdScanPlan plan;
 
 	IdReader index;
 	ProbeReader table;
@@ -62,6 +61,21 @@ typedef struct IdScan
 	int64 index_scans;
 	int64 table_scans;
 } IdScan;
+
+List *
+id_scan_encode(IdScanPlan plan)
+{
+	return list_make4_int((int) plan.index, plan.column, plan.lookup_max, plan.direction);
+}
+
+IdScanPlan
+id_scan_decode(const List *encoded)
+{
+	return (IdScanPlan){.index = (Oid) linitial_int(encoded),
+						.column = (AttrNumber) lsecond_int(encoded),
+						.lookup_max = lthird_int(encoded),
+						.direction = (ScanDirection) lfourth_int(encoded)};
+}
 
 static void
 add_condition(IdScan *scan, Node *condition)
@@ -90,10 +104,10 @@ begin_id_scan(CustomScanState *node, EState *estate, int flags)
 {
 	IdScan *scan = (IdScan *) node;
 	const CustomScan *plan = (const CustomScan *) node->ss.ps.plan;
-	List *fields = plan->custom_private;
 	ListCell *cell;
 
-	probe_reader_init(&scan->table, &node->ss, (AttrNumber) list_nth_oid(fields, ID_SCAN_COLUMN));
+	scan->plan = id_scan_decode(plan->custom_private);
+	probe_reader_init(&scan->table, &node->ss, scan->plan.column);
 	scan->table.type = PROBED_SET;
 
 	/* This also checks the privilege to call the functions, as an index scan does. */
@@ -102,11 +116,9 @@ begin_id_scan(CustomScanState *node, EState *estate, int flags)
 		add_condition(scan, lfirst(cell));
 	Assert(scan->sets != NIL);
 	scan->set_context = CreateExprContext(estate);
-	scan->lookup_max = list_nth_oid(fields, ID_SCAN_LOOKUP_MAX);
-	scan->direction = (ScanDirection) list_nth_oid(fields, ID_SCAN_DIRECTION);
-	id_reader_init(&scan->index, &node->ss, list_nth_oid(fields, ID_SCAN_INDEX),
-				   ScanDirectionIsBackward(scan->direction) ? BackwardScanDirection
-															: ForwardScanDirection);
+	id_reader_init(&scan->index, &node->ss, scan->plan.index,
+				   ScanDirectionIsBackward(scan->plan.direction) ? BackwardScanDirection
+																 : ForwardScanDirection);
 }
 
 /* The intersection of the sets; NULL if that is NULL or empty. */
@@ -195,9 +207,9 @@ choose_way(IdScan *scan)
 	if (!set)
 		return PHASE_DONE;
 
-	bool has_many = to - from > scan->lookup_max;
+	bool has_many = to - from > scan->plan.lookup_max;
 
-	if (has_many && ScanDirectionIsNoMovement(scan->direction))
+	if (has_many && ScanDirectionIsNoMovement(scan->plan.direction))
 	{
 		probe_reader_rewind(&scan->table);
 		scan->table.set = set;
@@ -231,7 +243,7 @@ next_row(ScanState *node)
 											: id_reader_next(&scan->index)))
 		return node->ss_ScanTupleSlot;
 
-	/* A computed set must not stay in memory once for each partition. */
+	/* Free a computed set now, or each partition's scan would keep a copy to the end. */
 	scan->phase = PHASE_DONE;
 	ResetExprContext(scan->set_context);
 	ResetExprContext(scan->index.batch_context);
@@ -270,9 +282,9 @@ explain_id_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
 
 	ExplainPropertyText("Index", quote_identifier(RelationGetRelationName(scan->index.index)),
 						explain);
-	if (!ScanDirectionIsNoMovement(scan->direction))
+	if (!ScanDirectionIsNoMovement(scan->plan.direction))
 		ExplainPropertyText("Scan Direction",
-							ScanDirectionIsBackward(scan->direction) ? "Backward" : "Forward",
+							ScanDirectionIsBackward(scan->plan.direction) ? "Backward" : "Forward",
 							explain);
 	explain_expression("Ids", (Node *) scan->set_expressions, node, ancestors, explain);
 	if (explain->analyze)

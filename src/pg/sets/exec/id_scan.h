@@ -10,21 +10,24 @@
 #define ID_SCAN_NAME "BitmapIdScan"
 
 /*
- * A plan's custom_private is a list of Oids, since that can be copied and sent to workers.  Its
- * custom_exprs are the tests of membership, all of which a row must pass, and the comparisons that
- * bound the id, which the plan's qual has too.
+ * A plan's custom_exprs are the tests of membership, all of which a row must pass, and the
+ * comparisons that bound the id, which are in its qual too.  This is the rest of the plan.
  */
-typedef enum IdScanField
+typedef struct IdScanPlan
 {
-	ID_SCAN_INDEX,      /* a B-tree whose first column is the id */
-	ID_SCAN_COLUMN,     /* the id's number in the table */
-	ID_SCAN_LOOKUP_MAX, /* for more ids than this, reading all rows is cheaper */
-	ID_SCAN_DIRECTION   /* in the index, or NoMovementScanDirection if any order will do */
-} IdScanField;
+	Oid index;               /* a B-tree whose first column is the id */
+	AttrNumber column;       /* the id's number in the table */
+	int lookup_max;          /* for more ids than this, reading all rows is cheaper */
+	ScanDirection direction; /* NoMovementScanDirection if any order will do */
+} IdScanPlan;
+
+/* An IdScanPlan as the custom_private of a path or a plan. */
+extern List *id_scan_encode(IdScanPlan plan);
+extern IdScanPlan id_scan_decode(const List *encoded);
 
 extern const CustomScanMethods id_scan_methods;
 
-/* How many ids the scan would have to look up.  It then starts from its first row. */
+/* How many ids the scan would have to look up.  Afterwards it starts from its first row. */
 extern int64 id_scan_count_members(PlanState *node);
 
 #endif

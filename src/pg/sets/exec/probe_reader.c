@@ -24,7 +24,7 @@
 #include "pg/runtime/key.h"
 #include "pg/sets/exec/probe_reader.h"
 
-/* Reading this many rows outlasts any prefetch, so a waiting row need not wait for more. */
+/* After this many rows have been read, a waiting row's prefetch has surely arrived. */
 #define READS_AHEAD_MAX (2 * ROWS_AHEAD)
 
 void
@@ -33,7 +33,10 @@ probe_reader_init(ProbeReader *reader, ScanState *node, AttrNumber column)
 	Relation table = node->ss_currentRelation;
 	PlanState *state = &node->ps;
 
-	/* The server has compiled the expressions for a virtual slot, but the table fills its own. */
+	/*
+	 * ExecInitCustomScan() assumes a virtual scan slot, but a table scan needs the table's own
+	 * kind.  So the slot is made again, and so are the expressions that were compiled for it.
+	 */
 	ExecInitScanTupleSlot(state->state, node, RelationGetDescr(table), table_slot_callbacks(table));
 	state->subPlan = NIL;
 	ExecAssignScanProjectionInfo(node);
@@ -76,7 +79,9 @@ filter_key(const ProbeReader *reader, Datum key, KeyKind kind)
 	return key_of_datum(key, kind);
 }
 
-/* It neither fetches a toasted key nor converts an encoding: a wrong hint only costs the miss. */
+/*
+ * This neither detoasts a key nor converts its encoding.  A wrong prefetch only costs a cache miss.
+ */
 static inline void
 prefetch(const ProbeReader *reader, Datum datum)
 {

@@ -29,7 +29,7 @@ typedef struct ProbeScan
 	ScanValue *value;
 	ExprContext *value_context; /* its memory lasts until the scan ends or starts again */
 	bool is_started;
-	bool has_no_more; /* the value is NULL, or has been given up */
+	bool has_no_more; /* the value is NULL, or has been freed */
 } ProbeScan;
 
 static void
@@ -82,7 +82,7 @@ next_row(ScanState *node)
 	if (!scan->has_no_more && probe_reader_next(&scan->reader))
 		return node->ss_ScanTupleSlot;
 
-	/* A computed value must not stay in memory once for each partition. */
+	/* Free a computed value now, or each partition's scan would keep a copy to the end. */
 	if (!scan->reader.is_reversible)
 	{
 		scan->has_no_more = true;

@@ -36,7 +36,8 @@ scan_value_source(ScanValue *value, ExprContext *context)
 	Source *source = call->args[0].isnull ? NULL : arg_source(call, 0, &value->plain);
 
 	/*
-	 * A worker has not opened the tables of the leader's subqueries, but serves no cursor either.
+	 * A parallel worker has not opened the tables of the leader's subqueries.  It needs no such
+	 * care, since it never runs a cursor.
 	 */
 	if (source && !IsParallelWorker())
 		make_lasting(source, value->datum.value, context->ecxt_estate);

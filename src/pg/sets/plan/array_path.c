@@ -1,11 +1,13 @@
 /*
  * array_path.c
- *		The server's own index paths for "key <@ set", read as "key = ANY (set::bigint[])".
+ *		Gets PostgreSQL's own index paths for "key <@ set", by reading it as "key = ANY
+ *		(set::bigint[])".
  *
- * In that form a set serves wherever a list of values does: under OR, in an index on an expression,
- * in a later column of an index, in an index-only scan.  The server is shown the table with one
- * clause so translated, and the paths that it makes are taken aside.  They are ruinous for a large
- * set, so they are only ever used under a choice (choice_path.c).
+ * In that form a set works wherever a list of values does: under OR, in an index on an expression,
+ * in a later column of an index, and in an index-only scan.  We translate one clause, and ask
+ * PostgreSQL for the index paths of a copy of the relation that has the translation.  Those paths
+ * would be very slow for a large set, so they are only ever used as a branch of a choice
+ * (choice_path.c).
  */
 #include "postgres.h"
 
@@ -39,7 +41,10 @@ key_is_any(Node *key, Node *array)
 	return (Expr *) test;
 }
 
-/* A cast that a user wrote is never marked as implicit, since "bitmap" has no implicit cast. */
+/*
+ * Did translate() make this test?  Its cast is marked as implicit, which a user's cast of a bitmap
+ * never is.
+ */
 static bool
 is_translation(const Node *node)
 {
@@ -52,7 +57,7 @@ is_translation(const Node *node)
 		   function_address(cast->funcid) == pgbitmap_bitmap_to_int8_array;
 }
 
-/* Adds to "casts" the calls that make arrays of sets. */
+/* Translates each test of membership, and appends to "casts" the casts that it makes. */
 static Node *
 translate(PlannerInfo *root, const RelOptInfo *rel, Node *condition, List **casts)
 {
@@ -81,9 +86,10 @@ translate(PlannerInfo *root, const RelOptInfo *rel, Node *condition, List **cast
 }
 
 static RestrictInfo *
-translate_clause(PlannerInfo *root, const RelOptInfo *rel, const RestrictInfo *clause, List **casts)
+translate_clause(PlannerInfo *root, const RelOptInfo *rel, const RestrictInfo *clause,
+				 Node *condition, List **casts)
 {
-	Expr *translated = (Expr *) translate(root, rel, (Node *) clause->clause, casts);
+	Expr *translated = (Expr *) translate(root, rel, condition, casts);
 
 #if PG_VERSION_NUM >= 160000
 	return make_restrictinfo(root, translated, clause->is_pushed_down, clause->has_clone,
@@ -109,44 +115,68 @@ with_replaced(List *list, const void *old, void *new)
 	return result;
 }
 
-/* Leaves the relation and its indexes as it found them. */
-static List *
-index_paths_with(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause, RestrictInfo *stand_in)
+/* Points a path that was made for copies of a relation and its indexes at the originals. */
+static void
+adopt_path(Path *path, RelOptInfo *rel, List *index_copies)
 {
-	RelOptInfo saved = *rel;
-	List *saved_clauses = NIL;
 	ListCell *cell;
-	ListCell *clauses;
+	ListCell *original;
 
-	rel->pathlist = rel->partial_pathlist = rel->ppilist = NIL;
-	rel->baserestrictinfo = with_replaced(rel->baserestrictinfo, clause, stand_in);
-	rel->joininfo = with_replaced(rel->joininfo, clause, stand_in);
-	foreach (cell, rel->indexlist)
+	path->parent = rel;
+	if (IsA(path, BitmapHeapPath))
+		adopt_path(((BitmapHeapPath *) path)->bitmapqual, rel, index_copies);
+	else if (IsA(path, IndexPath))
 	{
-		IndexOptInfo *index = lfirst(cell);
-
-		saved_clauses = lappend(saved_clauses, index->indrestrictinfo);
-		index->indrestrictinfo = with_replaced(index->indrestrictinfo, clause, stand_in);
+		forboth (cell, index_copies, original, rel->indexlist)
+			if (((IndexPath *) path)->indexinfo == lfirst(cell))
+				((IndexPath *) path)->indexinfo = lfirst(original);
 	}
-	create_index_paths(root, rel);
-
-	List *paths = rel->pathlist;
-
-	*rel = saved;
-	forboth (cell, rel->indexlist, clauses, saved_clauses)
-		lfirst_node(IndexOptInfo, cell)->indrestrictinfo = lfirst(clauses);
-	return paths;
+	else
+		foreach (cell, IsA(path, BitmapOrPath) ? ((BitmapOrPath *) path)->bitmapquals
+											   : castNode(BitmapAndPath, path)->bitmapquals)
+			adopt_path(lfirst(cell), rel, index_copies);
 }
 
 /*
- * The server would make the array of a set that it can see, and estimate a million ids one by one.
- * So the sets are hidden meanwhile.  The paths point to the clause, and have no copy of it.
+ * Returns the index paths that the relation would have with "stand_in" in place of "clause".  They
+ * are made for a copy of the relation.  Their plans take the quals from the original, and so still
+ * test "clause".
  */
 static List *
-translated_paths(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause)
+index_paths_with(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause, RestrictInfo *stand_in)
+{
+	RelOptInfo *copy = makeNode(RelOptInfo);
+	ListCell *cell;
+
+	*copy = *rel;
+	copy->pathlist = copy->partial_pathlist = copy->ppilist = copy->indexlist = NIL;
+	copy->baserestrictinfo = with_replaced(rel->baserestrictinfo, clause, stand_in);
+	copy->joininfo = with_replaced(rel->joininfo, clause, stand_in);
+	foreach (cell, rel->indexlist)
+	{
+		IndexOptInfo *index = makeNode(IndexOptInfo);
+
+		*index = *lfirst_node(IndexOptInfo, cell);
+		index->rel = copy;
+		index->indrestrictinfo = with_replaced(index->indrestrictinfo, clause, stand_in);
+		copy->indexlist = lappend(copy->indexlist, index);
+	}
+	create_index_paths(root, copy);
+	foreach (cell, copy->pathlist)
+		adopt_path(lfirst(cell), rel, copy->indexlist);
+	return copy->pathlist;
+}
+
+/*
+ * For a set that it can see, PostgreSQL would build the array and estimate a million ids one by
+ * one.  So the casts get their sets only after the paths are made.  The paths point to the
+ * translated clause, and have no copy of it.
+ */
+static List *
+translated_paths(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause, Node *condition)
 {
 	List *casts = NIL;
-	RestrictInfo *stand_in = translate_clause(root, rel, clause, &casts);
+	RestrictInfo *stand_in = translate_clause(root, rel, clause, condition, &casts);
 	List *sets = NIL;
 	ListCell *cast;
 	ListCell *set;
@@ -210,12 +240,13 @@ looks_up_ids(const Path *path)
 }
 
 List *
-create_array_paths(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause, Relids outer)
+create_array_paths(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause, Node *condition,
+				   Relids outer)
 {
 	List *paths = NIL;
 	ListCell *cell;
 
-	foreach (cell, translated_paths(root, rel, clause))
+	foreach (cell, translated_paths(root, rel, clause, condition))
 	{
 		Path *path = lfirst(cell);
 
@@ -266,8 +297,9 @@ weaken_translations(Node *node, void *unused)
 }
 
 /*
- * On a lossy page a bitmap heap scan would make the array and search it for each row.  Its filter
- * tests the membership anyway, so the recheck keeps only what the server may have inferred.
+ * On a lossy page, a bitmap heap scan rechecks its index condition, and so would build and search
+ * the array for each row.  The scan's qual tests membership anyway.  So the recheck becomes "key IS
+ * NOT NULL", which the planner may have left out of the qual as implied.
  */
 void
 finish_array_plan(Plan *plan)

@@ -1,6 +1,7 @@
 /*
  * array_path.h
- *		The server's own index paths for "key <@ set", read as "key = ANY (set::bigint[])".
+ *		Gets PostgreSQL's own index paths for "key <@ set", by reading it as "key = ANY
+ *		(set::bigint[])".
  */
 #ifndef BITMAP_PG_ARRAY_PATH_H
 #define BITMAP_PG_ARRAY_PATH_H
@@ -11,11 +12,12 @@
 #define ARRAY_IDS_MAX (8 * 1024 * 1024)
 
 /*
- * The paths that look up the sets of one clause, and take values from the "outer" relations.  They
- * still test the clause itself, and belong to no list of the relation's.
+ * Returns the paths that look up the sets in "condition", which is the clause's own expression or
+ * follows from it.  They may take values from the "outer" relations.  They still test the clause
+ * itself, and are in no pathlist.
  */
 extern List *create_array_paths(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause,
-								Relids outer);
+								Node *condition, Relids outer);
 
 /* "Shape" is that of the key; "is_alone" says that the clause is one test, under no OR. */
 extern LookupWork array_path_work(PlannerInfo *root, const Path *path, KeyShape shape,
@@ -24,7 +26,7 @@ extern LookupWork array_path_work(PlannerInfo *root, const Path *path, KeyShape 
 /* The expression "key = ANY (array)", of an integer and a bigint[]. */
 extern Expr *key_is_any(Node *key, Node *array);
 
-/* For the plan of such a path, which may be under other nodes. */
+/* Call this on the plan of such a path, which may be under a Sort or a Result. */
 extern void finish_array_plan(Plan *plan);
 
 #endif

@@ -1,6 +1,6 @@
 /*
  * bitmap_count.c
- *		Counts that build nothing.
+ *		Counts the result of an operator without building it.
  *
  * The planner turns cardinality(a & b) into bitmap_count(a, b, '&'), and likewise for the other
  * operators, with the same rules for NULL.  Index expressions and partition keys go through the
@@ -105,7 +105,7 @@ COUNTING_FUNCTION(bitmap_count_array, OPERAND_IS_ARRAY)
 COUNTING_FUNCTION(bitmap_count_range, OPERAND_IS_RANGE)
 COUNTING_FUNCTION(bitmap_count_id, OPERAND_IS_ID)
 
-/* Looks beside cardinality(), and accepts only our own code.  InvalidOid if it is not there. */
+/* Finds our bitmap_count() in the schema of cardinality(), or returns InvalidOid. */
 static Oid
 counting_function(Oid cardinality, Oid bitmap_type, OperandType operand, int argument_count)
 {

@@ -31,7 +31,7 @@
 extern PGDLLEXPORT Datum pgbitmap_bitmap_agg_final(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum pgbitmap_bitmap_cardinality(PG_FUNCTION_ARGS);
 
-/* A hash table of more groups leaves the cache, and with fewer rows in each it saves no sorting. */
+/* Hashing loses to sorting if its table outgrows the cache and the groups have only a few rows. */
 #define HASHED_GROUPS_MAX 20000
 #define HASHED_GROUP_ROWS_MIN 3
 
@@ -54,7 +54,7 @@ is_our_aggregate(const FormData_pg_proc *function)
 
 	ReleaseSysCache(tuple);
 
-	/* Anyone can make an aggregate of our functions, but in our schema the signature is taken. */
+	/* Anyone can build an aggregate on our functions, but not with this signature in our schema. */
 	return OidIsValid(final) && function_address(final) == pgbitmap_bitmap_agg_final &&
 		   get_func_namespace(final) == function->pronamespace;
 }
@@ -191,7 +191,7 @@ rewrite_distinct_counts(Query *query)
 	rewrite_queries((Node *) query, NULL);
 }
 
-/* A call that the user wrote has a place in the query's text. */
+/* Our calls have no location in the query's text, which tells them from a user's. */
 static bool
 has_rewritten_count(Node *node, void *unused)
 {
@@ -204,7 +204,10 @@ has_rewritten_count(Node *node, void *unused)
 	return expression_tree_walker(node, has_rewritten_count, NULL);
 }
 
-/* The server would hash these groups, which is slower than the sort that the rewrite replaced. */
+/*
+ * Replaces a hashed aggregate over many tiny groups by a sorted one.  Otherwise the rewrite would
+ * be slower than the count(DISTINCT) that it replaced.
+ */
 void
 sort_tiny_groups(PlannerInfo *root, RelOptInfo *groups, const GroupPathExtraData *extra)
 {

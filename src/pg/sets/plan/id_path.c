@@ -28,7 +28,7 @@
 #include "pg/sets/plan/id_path.h"
 #include "pg/sets/plan/membership.h"
 
-/* A scan's clauses, by what it does with them. */
+/* A scan's clauses, sorted by how the scan uses them. */
 typedef struct ScanClauses
 {
 	List *memberships; /* RestrictInfos */
@@ -104,7 +104,7 @@ plan_id_scan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *targets
 			 List *children)
 {
 	CustomScan *plan = makeNode(CustomScan);
-	int column = (int) list_nth_oid(path->custom_private, ID_SCAN_COLUMN);
+	int column = id_scan_decode(path->custom_private).column;
 	ScanClauses sorted = sort_clauses(root, rel, column, clauses);
 
 	plan->custom_exprs = list_concat(sorted.calls, copyObject(sorted.bounds));
@@ -140,7 +140,7 @@ indexes_for_id_scan(const RelOptInfo *rel, const Node *key)
 	return indexes;
 }
 
-/* Returns the most ids for which lookups are the cheaper way. */
+/* Sets the path's costs, and returns the most ids for which lookups are the cheaper way. */
 static double
 cost_id_path(PlannerInfo *root, Path *path, const ScanClauses *clauses, bool is_ordered)
 {
@@ -169,7 +169,7 @@ cost_id_path(PlannerInfo *root, Path *path, const ScanClauses *clauses, bool is_
 					   Min(reading, per_id * Max(rows / shape.rows_per_id, 1)) +
 					   filter_cost.per_tuple * rows + rel->reltarget->cost.per_tuple * path->rows;
 
-	/* In order, both ways fetch the same rows, and a walk only spares the descents. */
+	/* In order, both ways fetch the same rows, and walking the index only saves the descents. */
 	if (is_ordered)
 		return rel->tuples / DESCENT_WORK;
 	return per_id > 0 ? reading / per_id : 0;
@@ -202,8 +202,9 @@ create_id_path(PlannerInfo *root, RelOptInfo *rel, IndexOptInfo *index, Relids o
 #if PG_VERSION_NUM >= 150000
 	custom->flags = CUSTOMPATH_SUPPORT_PROJECTION;
 #endif
-	custom->custom_private = list_make4_oid(index->indexoid, index->indexkeys[0],
-											(Oid) Min(lookup_max, PG_INT32_MAX), (Oid) direction);
+	custom->custom_private =
+		id_scan_encode((IdScanPlan){index->indexoid, (AttrNumber) index->indexkeys[0],
+									(int) Min(lookup_max, PG_INT32_MAX), direction});
 	custom->methods = &id_path_methods;
 	return path;
 }

@@ -11,13 +11,14 @@
 extern List *indexes_for_id_scan(const RelOptInfo *rel, const Node *key);
 
 /*
- * One of the table's conditions, or of its joins to the "outer" relations, tests the index's first
- * column for membership.  With NoMovementScanDirection the rows come in any order.
+ * The caller has found a clause that tests the index's first column for membership, among the
+ * table's conditions or its joins to the "outer" relations.  With NoMovementScanDirection the rows
+ * come in any order.
  */
 extern Path *create_id_path(PlannerInfo *root, RelOptInfo *rel, IndexOptInfo *index, Relids outer,
 							ScanDirection direction);
 
-/* Does an id scan in that direction look at no row that the index path does not? */
+/* Can an id scan in that direction replace the index path, and read no more rows than it? */
 extern bool id_path_covers(PlannerInfo *root, const IndexOptInfo *index, ScanDirection direction,
 						   const Path *path);
 

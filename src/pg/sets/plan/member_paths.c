@@ -1,14 +1,15 @@
 /*
  * member_paths.c
- *		Offers the planner the ways to a table's rows that begin with a set.
+ *		Adds the paths that find a table's rows from the members of a set.
  *
  * The aim is that no set, of any size, makes a query much slower than the better of two plans: the
- * one that looks up its members, and the one that the server would have made by itself.
+ * one that looks up its members, and the one that PostgreSQL would have made by itself.
  *
- * The members are looked up by an id scan where one serves (id_path.c), and otherwise by the
- * server's own index scans (array_path.c).  An id scan can also read the whole table or index, and
- * so simply replaces a path that does.  Any other path of the server's, such as one through another
- * index, becomes the second branch of a choice (choice_path.c), which takes its place.
+ * The members are looked up by an id scan where a B-tree begins with the key (id_path.c), and
+ * otherwise by PostgreSQL's own index scans on an array (array_path.c).  An id scan can fall back
+ * on reading the whole table or index, so it simply replaces a path that does that.  Any other
+ * path, such as one through another index, is replaced by a choice (choice_path.c) between that
+ * path and the lookups.
  */
 #include "postgres.h"
 
@@ -27,24 +28,26 @@
 #include "pg/sets/plan/id_path.h"
 #include "pg/sets/plan/member_paths.h"
 #include "pg/sets/plan/membership.h"
+#include "pg/sets/plan/sublink_union.h"
 #include "pg/sets/stats/peek.h"
 
 /*
- * With more rows for each id, an index-only or bitmap scan may take under half an id scan's time.
+ * With more rows for each id than this, an index-only or bitmap scan may take less than half the
+ * time of an id scan.
  */
 #define ID_SCAN_ROWS_MAX 4
 
-/* A clause whose sets can lead to the table's rows. */
+/* A clause by whose sets the table's rows can be looked up, and the means to do so. */
 typedef struct Lead
 {
 	PlannerInfo *root;
 	RelOptInfo *rel;
 	Relids outer;
-	bool is_alone; /* it is one test, under no OR */
+	bool is_alone; /* the clause is a single test of membership */
 	KeyShape shape;
 	List *sets;
 	double ids;
-	bool is_guessed;     /* some set cannot be seen yet */
+	bool is_guessed;     /* the planner cannot see one of the sets */
 	List *indexes;       /* for an id scan */
 	IndexOptInfo *index; /* the first of those, or NULL */
 	List *array_paths;   /* the cheapest first */
@@ -66,10 +69,12 @@ reads_table(const Path *path)
 	return path->pathtype == T_SeqScan || is_custom(path, PROBE_SCAN_NAME);
 }
 
+/* "Condition" is the clause's own expression, or follows from it. */
 static bool
-find_lead(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause, Relids outer, Lead *lead)
+find_lead(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause, Node *condition, Relids outer,
+		  Lead *lead)
 {
-	List *memberships = find_memberships(root, rel, (Node *) clause->clause);
+	List *memberships = find_memberships(root, rel, condition);
 	ListCell *cell;
 
 	if (!memberships)
@@ -97,7 +102,7 @@ find_lead(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause, Relids outer
 
 	/* A choice cannot pass on the values of a lateral reference. */
 	if (!rel->lateral_relids && (!lead->indexes || lead->shape.rows_per_id > ID_SCAN_ROWS_MAX))
-		foreach (cell, create_array_paths(root, rel, clause, outer))
+		foreach (cell, create_array_paths(root, rel, clause, condition, outer))
 			if (!is_disabled(lfirst(cell)))
 				lead->array_paths = lappend(lead->array_paths, lfirst(cell));
 	return lead->indexes || lead->array_paths;
@@ -127,13 +132,15 @@ find_lookups(const Lead *lead, List *pathkeys)
 	return few;
 }
 
-/* What should take the place of a path whose order is of no use; NULL if nothing. */
+/* Returns a replacement for a path whose order is of no use, or NULL if there is none. */
 static Path *
 improve_unordered(const Lead *lead, Path *many)
 {
 	RelOptInfo *rel = lead->rel;
 
-	/* An id scan is quickest to its first rows through the index, however large the set. */
+	/*
+	 * For only a few rows, an id scan through the index is the quickest way, however large the set.
+	 */
 	if (lead->indexes && !lead->outer && list_length(rel->baserestrictinfo) == 1 &&
 		first_rows_wanted(lead->root, rel, NIL) > 0)
 	{
@@ -150,9 +157,9 @@ improve_unordered(const Lead *lead, Path *many)
 	return create_choice_path(lead->root, &few, many);
 }
 
-/* The list is in order of cost. */
+/* A pathlist is sorted by cost.  "Only_builtin" leaves out custom paths. */
 static Path *
-cheapest_path(const RelOptInfo *rel, Relids outer, bool only_servers)
+cheapest_path(const RelOptInfo *rel, Relids outer, bool only_builtin)
 {
 	ListCell *cell;
 
@@ -160,7 +167,7 @@ cheapest_path(const RelOptInfo *rel, Relids outer, bool only_servers)
 	{
 		Path *path = lfirst(cell);
 
-		if (bms_is_subset(PATH_REQ_OUTER(path), outer) && !(only_servers && IsA(path, CustomPath)))
+		if (bms_is_subset(PATH_REQ_OUTER(path), outer) && !(only_builtin && IsA(path, CustomPath)))
 			return path;
 	}
 	return NULL;
@@ -181,7 +188,7 @@ without_order(Path *path)
 	return copy;
 }
 
-/* Adds the id scans that keep an index's order, in place of the server's walks of that index. */
+/* Adds id scans in an index's order, in place of PostgreSQL's own scans of that index. */
 static void
 add_ordered_id_paths(const Lead *lead, IndexOptInfo *index, bool has_selective_path)
 {
@@ -193,7 +200,7 @@ add_ordered_id_paths(const Lead *lead, IndexOptInfo *index, bool has_selective_p
 			lead->root, lead->rel, build_index_pathkeys(lead->root, index, directions[i]));
 		bool stops_early = first_rows_wanted(lead->root, lead->rel, pathkeys) > 0;
 
-		/* If the set were larger than is estimated, this would pass over a better index. */
+		/* If the set turned out large, this path would be much slower than the selective one. */
 		if (!pathkeys || (has_selective_path && !stops_early))
 			continue;
 
@@ -215,16 +222,20 @@ add_ordered_id_paths(const Lead *lead, IndexOptInfo *index, bool has_selective_p
 	}
 }
 
-/* A LIMIT makes the server hope that a walk of an index will meet the members early. */
+/*
+ * Is this an ordered index scan that looks cheap only because of a LIMIT?  The planner assumes that
+ * matches are spread evenly, and so expects the scan to stop early.
+ */
 static bool
-is_hopeful_walk(PlannerInfo *root, const Path *path)
+relies_on_limit(PlannerInfo *root, const Path *path)
 {
-	/* Up to version 16 it has that hope even of a window that needs every row. */
+	/* Up to PostgreSQL 16, it expects that even under a window that needs every row. */
 	return IsA(path, IndexPath) && !path->param_info && path->pathkeys && !is_disabled(path) &&
 		   (first_rows_wanted(root, path->parent, path->pathkeys) > 0 ||
 			(root->parse->hasWindowFuncs && root->parse->limitCount));
 }
 
+/* Replaces each such scan by a choice between it and the lookups. */
 static void
 guard_ordered_paths(const Lead *lead)
 {
@@ -235,7 +246,7 @@ guard_ordered_paths(const Lead *lead)
 	{
 		Path *walk = lfirst(cell);
 
-		if (!is_hopeful_walk(lead->root, walk))
+		if (!relies_on_limit(lead->root, walk))
 			continue;
 
 		Lookups few = find_lookups(lead, walk->pathkeys);
@@ -250,6 +261,7 @@ guard_ordered_paths(const Lead *lead)
 		add_path(lead->rel, lfirst(cell));
 }
 
+/* Does the path read only a small part of the table, by a condition other than the set? */
 static bool
 is_selective(const Lead *lead, const Path *path)
 {
@@ -269,16 +281,16 @@ add_paths_for_lead(const Lead *lead)
 	Path *cheapest = cheapest_path(rel, lead->outer, false);
 	ListCell *cell;
 
-	/* An id scan takes in all the sets of its column at once. */
+	/* An id scan for an earlier clause already intersects all the sets of its column. */
 	if (is_custom(cheapest, ID_SCAN_NAME) && lead->index &&
-		list_nth_oid(((CustomPath *) cheapest)->custom_private, ID_SCAN_COLUMN) ==
-			(Oid) lead->index->indexkeys[0])
+		id_scan_decode(((CustomPath *) cheapest)->custom_private).column ==
+			lead->index->indexkeys[0])
 		return;
 
 	bool has_selective_path = is_selective(lead, cheapest);
 	Path *better = improve_unordered(lead, without_order(cheapest));
 
-	/* It is added last, or its cost would drive out the paths that are to be replaced. */
+	/* "Better" is added last, or add_path() would free paths that are yet to be replaced. */
 	if (better && !cheapest->pathkeys && (!rel->lateral_relids || reads_table(cheapest)))
 		rel->pathlist = list_delete_ptr(rel->pathlist, cheapest);
 	foreach (cell, lead->indexes)
@@ -289,7 +301,10 @@ add_paths_for_lead(const Lead *lead)
 		return;
 	add_path(rel, better);
 
-	/* Workers cannot be called off, so a mere guess of a large set must not bring them in. */
+	/*
+	 * A parallel scan cannot switch to lookups, so a mere guess that the set is large must not lead
+	 * to one.
+	 */
 	if (lead->is_guessed && lead->is_alone && !has_selective_path &&
 		lead->ids * id_scan_work(lead->shape) > rel->tuples / 2)
 		rel->partial_pathlist = NIL;
@@ -316,8 +331,13 @@ add_member_paths(PlannerInfo *root, RelOptInfo *rel)
 	if (!can_use_indexes(rel))
 		return;
 	foreach (cell, rel->baserestrictinfo)
-		if (find_lead(root, rel, lfirst(cell), rel->lateral_relids, &lead))
+	{
+		RestrictInfo *clause = lfirst(cell);
+		Node *condition = widen_sublinks(root, rel, (Node *) clause->clause);
+
+		if (find_lead(root, rel, clause, condition, rel->lateral_relids, &lead))
 			add_paths_for_lead(&lead);
+	}
 }
 
 static bool
@@ -328,7 +348,8 @@ find_joined_lead(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause, Lead 
 
 	Relids tables = bms_union(clause->clause_relids, rel->lateral_relids);
 
-	return find_lead(root, rel, clause, bms_del_member(tables, (int) rel->relid), lead);
+	return find_lead(root, rel, clause, (Node *) clause->clause,
+					 bms_del_member(tables, (int) rel->relid), lead);
 }
 
 void
@@ -342,7 +363,10 @@ add_joined_member_paths(PlannerInfo *root, RelOptInfo *rel)
 		if (!find_joined_lead(root, rel, lfirst(cell), &lead))
 			continue;
 
-		/* The table keeps this, so it must not first be made in a join that GEQO throws away. */
+		/*
+		 * The relation caches its ParamPathInfo.  Make it now, and not later in a memory context
+		 * that GEQO resets.
+		 */
 		(void) get_baserel_parampathinfo(root, rel, lead.outer);
 
 		Path *cheapest = cheapest_path(rel, lead.outer, true);
@@ -384,7 +408,7 @@ create_ordered_member_paths(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *cl
 
 	foreach (cell, rel->pathlist)
 	{
-		if (!is_hopeful_walk(root, lfirst(cell)) || !find_joined_lead(root, rel, clause, &lead))
+		if (!relies_on_limit(root, lfirst(cell)) || !find_joined_lead(root, rel, clause, &lead))
 			continue;
 
 		Path *path = improve_joined_walk(&lead, lfirst(cell));

@@ -1,6 +1,6 @@
 /*
  * membership.h
- *		Finds the tests "key <@ set" that can lead to a table's rows.
+ *		Finds the tests "key <@ set" by which a table's rows could be looked up.
  */
 #ifndef BITMAP_PG_MEMBERSHIP_H
 #define BITMAP_PG_MEMBERSHIP_H

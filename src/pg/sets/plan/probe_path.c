@@ -22,7 +22,7 @@
 #include "pg/sets/exec/probe_scan.h"
 #include "pg/sets/plan/probe_path.h"
 
-/* In a smaller table, fetching a large value takes longer than all the misses. */
+/* In a smaller table, fetching a large value takes longer than all the cache misses. */
 #define TABLE_ROWS_MIN 100000
 
 /* Enough to displace the sequential scan, and too little to change any other choice. */

@@ -1,10 +1,10 @@
 /*
  * prune.c
- *		Lets a constant set choose among a table's partitions.
+ *		Lets a constant set prune a table's partitions.
  *
- * The server leaves out partitions for a list of values, and has no other way to be told which.  So
- * on a partition key "id <@ set" becomes "id = ANY (array)" where that pays.  It spares planning
- * the partitions that have no member, but each of the others plans and looks up the whole list.
+ * PostgreSQL prunes partitions for a list of values, and has no hook for other conditions.  So on a
+ * partition key, "id <@ set" becomes "id = ANY (array)" where that pays.  It saves planning the
+ * partitions that have no member, but each of the others then plans and looks up the whole list.
  */
 #include "postgres.h"
 
@@ -61,7 +61,7 @@ pruning_pays(Oid table_oid, AttrNumber column, const Const *value)
 	bool pays = false;
 	Set set;
 
-	/* With no member the list would make a NULL id false, and not NULL. */
+	/* For a NULL id, "= ANY" of an empty array is false where the test of a set is NULL. */
 	if (key->partattrs[0] == column && datum_set(value->constvalue, &set)->cardinality > 0 &&
 		set.cardinality <= budget)
 	{

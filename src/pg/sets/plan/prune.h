@@ -1,6 +1,6 @@
 /*
  * prune.h
- *		Lets a constant set choose among a table's partitions.
+ *		Lets a constant set prune a table's partitions.
  */
 #ifndef BITMAP_PG_PRUNE_H
 #define BITMAP_PG_PRUNE_H

@@ -1,14 +1,15 @@
 /*
  * set_join.c
- *		Offers the planner the joins in which a table of sets leads.
+ *		Adds the joins that start from a table of sets and look up their members.
  *
- * "id <@ ANY (SELECT ids ...)" and the like under EXISTS are semi joins.  The server can let a semi
- * join's inner side lead only if it can make that side unique, which it knows how to do for "=".
- * Here the sets' union does that: an id is in one of the sets if it is in their union, and matches
- * the union only once.  The same holds for "&&".
+ * "id <@ ANY (SELECT ids ...)" and the like under EXISTS are semi joins.  PostgreSQL can start a
+ * semi join from its inner side only if it can make that side unique, which it knows how to do for
+ * "=".  Here a union scan does that: an id is in one of the sets exactly if it is in their union,
+ * and it matches the union only once.  The same holds for "&&".
  *
  * A nested loop whose outer side has one row, as the union does, keeps the order of its inner side.
- * The server does not know that, and under a LIMIT would walk a whole index in hope of a member.
+ * PostgreSQL does not know that.  Under ORDER BY and LIMIT it would scan a whole index until it met
+ * a member, so we add the ordered join ourselves.
  */
 #include "postgres.h"
 
@@ -17,7 +18,6 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
-#include "optimizer/tlist.h"
 
 #include "pg/common/recognize.h"
 #include "pg/common/whole_heap.h"
@@ -45,13 +45,14 @@ plan_union_scan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *targ
 static const CustomPathMethods union_path_methods = {.CustomName = UNION_SCAN_NAME,
 													 .PlanCustomPath = plan_union_scan};
 
+/* See union_scan.c. */
 static bool
 comes_in_parts(const PathTarget *sets)
 {
 	return list_length(sets->exprs) > 1;
 }
 
-/* The position among that side's columns of the set, if a union can stand for it; else -1. */
+/* The set's position among that side's columns, or -1 if a union cannot stand for the sets. */
 static int
 column_to_unite(PlannerInfo *root, const RelOptInfo *sets, const RestrictInfo *clause)
 {
@@ -92,7 +93,7 @@ create_union_path(PlannerInfo *root, Path *child, int column)
 	path->pathkeys = NIL;
 	path->rows = comes_in_parts(child->pathtarget) ? child->rows : 1;
 
-	/* Each row that is returned has the union written anew. */
+	/* The union is written again for each row that is returned. */
 	path->total_cost += cost_of_work(child->rows * SET_WORK + path->rows * bytes * BYTE_WORK);
 	path->startup_cost = path->total_cost;
 	custom->custom_paths = list_make1(child);
@@ -113,7 +114,10 @@ join_paths(PlannerInfo *root, RelOptInfo *join, JoinType type, JoinPathExtraData
 										 extra.restrictlist, NIL, NULL);
 }
 
-/* The union is on the inside, where it is built once and then tested against each row. */
+/*
+ * Adds a nested loop that tests each row against the union.  The union is built only once, but the
+ * planner would charge it for each rescan, so its cost is added after the loop is costed.
+ */
 static void
 add_testing_path(PlannerInfo *root, RelOptInfo *join, JoinType type, JoinPathExtraData *extra,
 				 Path *rows, const Path *united)
@@ -130,6 +134,7 @@ add_testing_path(PlannerInfo *root, RelOptInfo *join, JoinType type, JoinPathExt
 	add_path(join, path);
 }
 
+/* Adds the nested loops that start from the union and look up its members. */
 static void
 add_leading_paths(PlannerInfo *root, RelOptInfo *join, JoinPathExtraData *extra, Path *united,
 				  const RelOptInfo *rows)
@@ -145,7 +150,7 @@ add_leading_paths(PlannerInfo *root, RelOptInfo *join, JoinPathExtraData *extra,
 
 		Path *path = join_paths(root, join, JOIN_INNER, *extra, united, lookups);
 
-		/* The lookups were costed for one of the sets. */
+		/* The lookups were costed for one of the sets, but the union has more members. */
 		Cost for_union = Min(lookups->total_cost * join->rows / lookups->rows,
 							 rows->cheapest_total_path->total_cost);
 
@@ -154,28 +159,10 @@ add_leading_paths(PlannerInfo *root, RelOptInfo *join, JoinPathExtraData *extra,
 	}
 }
 
-/* The joins of one set with a table that are in the query's order. */
-static List *
-ordered_joins(PlannerInfo *root, RelOptInfo *join, JoinPathExtraData *extra, Path *one_set,
-			  RelOptInfo *rows)
-{
-	List *paths = NIL;
-	ListCell *cell;
-
-	if (!heap_is_whole_table(root, rows))
-		return NIL;
-	foreach (cell, create_ordered_member_paths(root, rows, linitial(extra->restrictlist)))
-	{
-		Path *inner = lfirst(cell);
-		Path *path = join_paths(root, join, JOIN_INNER, *extra, one_set, inner);
-
-		path->pathkeys = inner->pathkeys;
-		paths = lappend(paths, path);
-	}
-	return paths;
-}
-
-/* If finding the set takes next to nothing, the path displaces those that hope for a member. */
+/*
+ * Adds an ordered join.  If its set is cheap to find, this drops the nested loops in the same
+ * order, which scan until a row matches: PostgreSQL underestimates those.
+ */
 static void
 add_ordered_path(RelOptInfo *join, Path *path, const Path *one_set)
 {
@@ -195,51 +182,22 @@ add_ordered_path(RelOptInfo *join, Path *path, const Path *one_set)
 	add_path(join, path);
 }
 
+/* Joins one set with a table, in the order that the query's LIMIT wants. */
 static void
 add_ordered_paths(PlannerInfo *root, RelOptInfo *join, JoinPathExtraData *extra, Path *one_set,
 				  RelOptInfo *rows)
 {
 	ListCell *cell;
 
-	foreach (cell, ordered_joins(root, join, extra, one_set, rows))
-		add_ordered_path(join, lfirst(cell), one_set);
-}
-
-static bool
-can_be_read_twice(PlannerInfo *root, const RelOptInfo *sets)
-{
-	return sets->reloptkind == RELOPT_BASEREL && heap_is_whole_table(root, sets) &&
-		   !root->rowMarks && !contain_volatile_functions((Node *) sets->baserestrictinfo);
-}
-
-/*
- * For an inner join with several sets, the union finds the rows in order, and then each its sets.
- */
-static void
-add_ordered_pairs(PlannerInfo *root, RelOptInfo *join, JoinPathExtraData *extra, RelOptInfo *rows,
-				  RelOptInfo *sets, Var *column)
-{
-	PathTarget *only_set = create_empty_pathtarget();
-	ListCell *cell;
-
-	add_column_to_pathtarget(only_set, (Expr *) column, 0);
-
-	Path *each = (Path *) create_projection_path(root, sets, sets->cheapest_total_path, only_set);
-	Path *united = create_union_path(root, each, 0);
-
-	foreach (cell, ordered_joins(root, join, extra, united, rows))
+	if (!heap_is_whole_table(root, rows))
+		return;
+	foreach (cell, create_ordered_member_paths(root, rows, linitial(extra->restrictlist)))
 	{
-		Path *members = lfirst(cell);
+		Path *inner = lfirst(cell);
+		Path *path = join_paths(root, join, JOIN_INNER, *extra, one_set, inner);
 
-		members->parent = rows;
-		members->pathtarget = rows->reltarget;
-		members->rows = Min(join->rows, rows->rows);
-
-		Path *path = join_paths(root, join, JOIN_INNER, *extra, members,
-								(Path *) create_material_path(sets, sets->cheapest_total_path));
-
-		path->pathkeys = members->pathkeys;
-		add_ordered_path(join, path, united);
+		path->pathkeys = inner->pathkeys;
+		add_ordered_path(join, path, one_set);
 	}
 }
 
@@ -259,12 +217,9 @@ add_set_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *rows, RelOpt
 		return;
 	if (type == JOIN_INNER)
 	{
-		/* The clause is no equality, so it is the side's own conditions that make it unique. */
+		/* The clause is no equality, so inner_unique means that the side has at most one row. */
 		if (extra->inner_unique)
 			add_ordered_paths(root, join, extra, sets->cheapest_total_path, rows);
-		else if (root->query_pathkeys && root->tuple_fraction > 0 && can_be_read_twice(root, sets))
-			add_ordered_pairs(root, join, extra, rows, sets,
-							  list_nth(sets->reltarget->exprs, column));
 		return;
 	}
 

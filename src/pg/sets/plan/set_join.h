@@ -1,6 +1,6 @@
 /*
  * set_join.h
- *		Offers the planner the joins in which a table of sets leads.
+ *		Adds the joins that start from a table of sets and look up their members.
  */
 #ifndef BITMAP_PG_SET_JOIN_H
 #define BITMAP_PG_SET_JOIN_H

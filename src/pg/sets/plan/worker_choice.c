@@ -2,9 +2,10 @@
  * worker_choice.c
  *		Lets parallel workers aggregate the rows of a set that turns out large.
  *
- * For a set that it cannot see, the planner expects lookups, which one process does best.  If the
- * table is then read whole, the server's own plan would have shared that among workers.  They start
- * only when their rows are asked for, so that plan can be the second branch of a choice.
+ * For a set that it cannot see, the planner expects a few lookups, which one process does best.  If
+ * the set is large and the table is read whole, a parallel plan would have been faster.  A Gather
+ * starts its workers only when it is first asked for a row, so the parallel aggregate can be the
+ * second branch of a choice, and costs nothing unless it is chosen.
  */
 #include "postgres.h"
 
@@ -20,7 +21,7 @@
 #include "pg/sets/plan/worker_choice.h"
 #include "pg/sets/stats/peek.h"
 
-/* What a path does with a large set. */
+/* What one of our scans falls back on for a large set. */
 typedef struct Fallback
 {
 	List *sets;
@@ -28,7 +29,9 @@ typedef struct Fallback
 	const Path *path;
 } Fallback;
 
-/* NIL if several conditions have sets, since then no one of those tells how many rows pass. */
+/*
+ * Returns NIL if several conditions have sets, since no single one then tells how many rows pass.
+ */
 static List *
 sets_of_table(PlannerInfo *root, const RelOptInfo *rel)
 {
@@ -60,12 +63,11 @@ find_fallback(PlannerInfo *root, const Path *path)
 		return (Fallback){0};
 	if (is_custom(path, ID_SCAN_NAME))
 		return (Fallback){sets_of_table(root, path->parent),
-						  (int) list_nth_oid(custom->custom_private, ID_SCAN_LOOKUP_MAX),
+						  id_scan_decode(custom->custom_private).lookup_max,
 						  create_seqscan_path(root, path->parent, NULL, 0)};
 	if (is_custom(path, CHOICE_SCAN_NAME))
-		return (Fallback){IS_JOIN_REL(path->parent) ? SETS_OF(custom->custom_private)
-													: sets_of_table(root, path->parent),
-						  list_nth_int(FIELDS_OF(custom->custom_private), CHOICE_TRIAL_MAX),
+		return (Fallback){sets_of_table(root, path->parent),
+						  choice_decode(custom->custom_private).trial_max,
 						  list_nth(custom->custom_paths, BRANCH_MANY)};
 	return (Fallback){0};
 }
@@ -87,7 +89,9 @@ add_worker_choice(PlannerInfo *root, RelOptInfo *input, RelOptInfo *groups,
 {
 	AggPath *alone = groups->pathlist ? linitial(groups->pathlist) : NULL;
 
-	/* A choice computes anew a column that has neither an aggregate nor any of the table's. */
+	/*
+	 * A choice computes a column again if it has no Var and no aggregate, so none may be volatile.
+	 */
 	if (!alone || !IsA(alone, AggPath) || alone->aggsplit != AGGSPLIT_SIMPLE ||
 		alone->aggstrategy == AGG_SORTED || IS_OTHER_REL(groups) || !input->partial_pathlist ||
 		!root->upper_rels[UPPERREL_PARTIAL_GROUP_AGG] ||
@@ -105,8 +109,10 @@ add_worker_choice(PlannerInfo *root, RelOptInfo *input, RelOptInfo *groups,
 	AggPath *shared = create_agg_path(
 		root, groups, gathered, alone->path.pathtarget, alone->aggstrategy, AGGSPLIT_FINAL_DESERIAL,
 		alone->groupClause, alone->qual, &extra->agg_final_costs, alone->numGroups);
-	Path *choice = make_choice_path(&alone->path, &shared->path, fallback.sets,
-									list_make4_int(fallback.ids_max, fallback.ids_max, 0, 0));
+	Path *choice = make_choice_path(&alone->path, &shared->path,
+									(Choice){.sets = fallback.sets,
+											 .few_max = fallback.ids_max,
+											 .trial_max = fallback.ids_max});
 
 	cap_costs(choice, &alone->path);
 	linitial(groups->pathlist) = choice;

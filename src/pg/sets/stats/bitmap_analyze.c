@@ -171,7 +171,7 @@ shortlist(int64_t *nominees, size_t count, int row_count, size_t limit)
 		having_votes[Min(end - start, (size_t) row_count)]++;
 	}
 
-	/* What is left of the limit goes to those with the least votes that still get in. */
+	/* Find the fewest votes that still get a nominee in, and how many places are left for those. */
 	while (least > 1 && having_votes[least] < limit)
 		limit -= having_votes[least--];
 	for (size_t start = 0, end = 0; start < count; start = end)

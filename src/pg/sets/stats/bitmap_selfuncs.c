@@ -22,7 +22,6 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
-#include "parser/parsetree.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -400,7 +399,7 @@ share_in_column(PlannerInfo *root, Oid function, Side *ids, Node *column)
 
 static double share_in_set(PlannerInfo *root, Oid function, Side *ids, Node *set);
 
-/* A namesake of one of our aggregates gets a wrong estimate, and no worse. */
+/* Aggregates are known by name alone.  At worst, a user's namesake gets a wrong estimate. */
 static double
 share_in_aggregate(PlannerInfo *root, Oid function, Side *ids, const Aggref *call)
 {
@@ -439,7 +438,8 @@ share_in_set(PlannerInfo *root, Oid function, Side *ids, Node *set)
 		return share_in_aggregate(root, function, ids, (const Aggref *) set);
 
 	/*
-	 * It stands for each element of an array that cannot be seen, which in all counts as one set.
+	 * PostgreSQL passes a CaseTestExpr for each assumed element of an array that it cannot see.
+	 * Together those are to count as one set.
 	 */
 	if (IsA(set, CaseTestExpr))
 		return DEFAULT_CONTAINS / ASSUMED_IDS;
@@ -478,7 +478,7 @@ mean_set_bytes(PlannerInfo *root, Var *column)
 	free_set_statistics(&statistics);
 	ReleaseVariableStats(sets.column);
 
-	/* A member takes from a bit to a few bytes, and next to nothing in a run. */
+	/* Assume a byte for each member.  It may take from a few bytes to next to nothing. */
 	return statistics.mean_size;
 }
 
@@ -504,42 +504,6 @@ estimate_sides(const SetOperator *known, Side *sets, Side *other)
 		estimate = estimate_sets(&statistics, &given, known->meaning, is_swapped);
 	free_set_statistics(&statistics);
 	return estimate * (1 - null_fraction(column));
-}
-
-static Oid
-table_of(PlannerInfo *root, const Node *column)
-{
-	return IsA(column, Var) ? planner_rt_fetch(((const Var *) column)->varno, root)->relid
-							: InvalidOid;
-}
-
-/*
- * The share of rows that are left for a join to test, if set_params.c has had the key tested
- * against the union of its sets; else 1.  A call that the user wrote has a place in the query's
- * text.
- */
-static double
-share_in_added_union(PlannerInfo *root, Oid function, Side *ids, Node *key, const Node *set)
-{
-	ListCell *cell;
-
-	foreach (cell, ids->column.rel && IsA(set, Var) ? ids->column.rel->baserestrictinfo : NIL)
-	{
-		List *args;
-		const SetOperator *known =
-			recognize_call((Node *) lfirst_node(RestrictInfo, cell)->clause, &args);
-		PlannerInfo *level;
-		Aggref *call =
-			known && list_member(args, key)
-				? (Aggref *) subquery_result(root, list_nth(args, known->set_argno), &level)
-				: NULL;
-
-		if (call && IsA(call, Aggref) && call->location < 0 && list_length(call->args) == 1 &&
-			table_of(level, (Node *) linitial_node(TargetEntry, call->args)->expr) ==
-				table_of(root, set))
-			return share_in_set(level, function, ids, (Node *) call);
-	}
-	return 1;
 }
 
 /* Serves restrictions and joins, whose first three arguments are the same. */
@@ -569,11 +533,6 @@ SQL_FUNCTION(bitmap_selectivity)
 	/* For these the server wants the share of the outer side's rows that have any match. */
 	if (join && (join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI))
 		estimate = any_of(estimate, rows_of(root, join->min_righthand));
-	if (tests_ids && estimate > 0)
-		estimate /=
-			Max(share_in_added_union(root, function, &other, list_nth(args, 1 - known->set_argno),
-									 list_nth(args, known->set_argno)),
-				estimate);
 
 	ReleaseVariableStats(sets.column);
 	ReleaseVariableStats(other.column);

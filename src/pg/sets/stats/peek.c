@@ -1,14 +1,15 @@
 /*
  * peek.c
- *		Looks up, for an estimate, the stored sets that a query is going to read.
+ *		Reads, at planning time, the stored sets that a query is going to use.
  *
  * In "id <@ (SELECT ids FROM segments WHERE name = 'vip')" the set may have ten members or ten
- * million, and no statistics of the column can tell which.  The row can, for the price of one
- * descent of an index, much as the server reads the ends of an index to estimate a range.
+ * million, and no statistics of the column can tell which.  Reading the row can, for the price of
+ * one descent of an index.  PostgreSQL does much the same when it reads the ends of an index to
+ * estimate a range.
  *
- * What is found only ever serves an estimate, since a plan may be run much later.  The look must
- * show and do nothing that the query would not.  So it needs the caller's own right to the whole
- * table, and conditions that can neither fail nor have an effect.
+ * The result is used only for estimates, since a plan may be run much later.  Reading must not
+ * reveal or do anything that the query would not.  So the user must be allowed to read the whole
+ * table, and the conditions must be unable to fail or to have an effect.
  */
 #include "postgres.h"
 

@@ -1,11 +1,12 @@
 /*
  * scan_work.c
- *		The work of the ways to a table's rows, counted in rows of a sequential scan.
+ *		Estimates the work of a scan.  The unit is one row of a sequential scan in memory.
  *
- * The server's costs take each lookup for a read from disk, and would have a table read whole for
- * a set of a tenth the size at which that pays in memory.  So a choice between ways is made by
- * their ratios in memory.  On disk those favour the index somewhat, but ids are looked up in order,
- * so no page of the index is read twice.
+ * PostgreSQL costs each index lookup as a read from disk.  By those costs, a table would be read
+ * whole for a set a tenth of the size at which that pays in memory.  So we compare lookups with
+ * other scans by the time that each takes in memory.  For a table on disk this favours the index
+ * somewhat.  The harm is small, since ids are looked up in order and no page of the index is read
+ * twice.
  */
 #include "postgres.h"
 
@@ -21,7 +22,7 @@
 /* Fetching a row from the same page as the last. */
 #define NEXT_ROW_WORK 2
 
-/* A LIMIT that is a parameter is taken for a page of results. */
+/* A LIMIT that is a parameter is assumed to be about one page of results. */
 #define UNKNOWN_LIMIT 100
 
 KeyShape
@@ -76,8 +77,8 @@ fetch_work(PlannerInfo *root, const IndexPath *path)
 	return key_shape(root, path->path.parent, (Node *) first->expr).fetch_work;
 }
 
-static double
-scan_work(PlannerInfo *root, const Path *path)
+double
+path_work(PlannerInfo *root, const Path *path)
 {
 	const RelOptInfo *rel = path->parent;
 	double rows = rows_visited(path);
@@ -98,56 +99,12 @@ scan_work(PlannerInfo *root, const Path *path)
 			return rows + Min(rows * Min(fetch, SORTED_FETCH_WORK), rel->tuples);
 		}
 		case T_CustomScan:
-			/* Ours are costed by their work. */
+			/* Our own paths got their cost from cost_of_work(), so this reverses it. */
 			return path->total_cost < cost_of_work(rows) ? path->total_cost / cost_of_work(1)
 														 : rows;
 		default:
 			return rows;
 	}
-}
-
-/* Anything but a join or a plain scan is taken at the server's word. */
-static double
-part_work(PlannerInfo *root, const Path *path)
-{
-	const JoinPath *join = (const JoinPath *) path;
-
-	if (IsA(path, IndexPath) || IsA(path, BitmapHeapPath) || path->pathtype == T_SeqScan)
-		return scan_work(root, path);
-	if (!IsA(path, NestPath) && !IsA(path, MergePath) && !IsA(path, HashPath))
-		return cost_of_work(1) > 0 ? path->total_cost / cost_of_work(1) : path->rows;
-
-	const Path *outer = join->outerjoinpath;
-	const Path *inner = join->innerjoinpath;
-	double work = part_work(root, outer) + path->rows;
-
-	if (!IsA(path, NestPath))
-		return work + part_work(root, inner) + outer->rows + inner->rows;
-	if (inner->param_info)
-		return work + outer->rows * (DESCENT_WORK + inner->rows * FETCH_WORK);
-	return work + part_work(root, inner) + outer->rows * inner->rows;
-}
-
-double
-path_work(PlannerInfo *root, const Path *path)
-{
-	return IS_SIMPLE_REL(path->parent) ? scan_work(root, path) : part_work(root, path);
-}
-
-const Path *
-driving_scan(const Path *path)
-{
-	const JoinPath *join = (const JoinPath *) path;
-
-	if (!IsA(path, NestPath) &&
-		!(IsA(path, MergePath) && !((const MergePath *) path)->outersortkeys))
-		return path;
-
-	/* Any other kind goes on to return the inner side's rows that had no match. */
-	if (join->jointype == JOIN_INNER || join->jointype == JOIN_LEFT ||
-		join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI)
-		return driving_scan(join->outerjoinpath);
-	return path;
 }
 
 Cost
@@ -157,7 +114,8 @@ cost_of_work(double work)
 }
 
 /*
- * Groups and windows are passed on as they are made, if they are made in the order of the result.
+ * Can a LIMIT stop the scan early?  With grouping or a window it can only if the groups are made in
+ * the order of the result, so that each is returned as soon as it is complete.
  */
 static bool
 can_stop_early(const PlannerInfo *root)
@@ -199,7 +157,7 @@ results_wanted(const PlannerInfo *root)
 	if (root->limit_tuples > 0)
 		return root->limit_tuples;
 
-	/* From 1 up it is a number of rows, as under EXISTS. */
+	/* A tuple_fraction of 1 or more is a number of rows, as under EXISTS. */
 	if (root->tuple_fraction >= 1)
 		return root->tuple_fraction;
 	return limit && !IsA(limit, Const) ? UNKNOWN_LIMIT : 0;
@@ -216,9 +174,7 @@ first_rows_wanted(PlannerInfo *root, const RelOptInfo *rel, List *pathkeys)
 
 	/* Without an order, a join may well read one of its tables to the end before its first row. */
 	pathkeys_count_contained_in(root->query_pathkeys, pathkeys, &common);
-	if (root->query_pathkeys
-			? common == 0
-			: !IS_JOIN_REL(rel) && bms_membership(root->all_baserels) != BMS_SINGLETON)
+	if (root->query_pathkeys ? common == 0 : bms_membership(root->all_baserels) != BMS_SINGLETON)
 		return 0;
 	return results * rows_per_group(root, rel);
 }

@@ -1,6 +1,6 @@
 /*
  * scan_work.h
- *		The work of the ways to a table's rows, counted in rows of a sequential scan.
+ *		Estimates the work of a scan.  The unit is one row of a sequential scan in memory.
  */
 #ifndef BITMAP_PG_SCAN_WORK_H
 #define BITMAP_PG_SCAN_WORK_H
@@ -21,12 +21,12 @@
 /* About a millisecond. */
 #define NEGLIGIBLE_WORK 20000
 
-/* The server takes an array that it cannot see to have this many elements. */
+/* PostgreSQL assumes this many elements for an array that it cannot see. */
 #define ASSUMED_IDS 10
 
 /*
- * Keeping an order costs more than is estimated if the set turns out large.  This is just enough
- * for the server to see a difference, and so to take an ordered path only where it wants the order.
+ * An ordered scan is slower than estimated if the set turns out large.  This factor is just above
+ * add_path()'s tolerance, so that an ordered path wins only where its order is of use.
  */
 #define ORDER_SURCHARGE 1.02
 
@@ -37,7 +37,7 @@ typedef struct KeyShape
 	double fetch_work; /* for a row that follows another in the key's order */
 } KeyShape;
 
-/* The work of a way that looks up each id of a set. */
+/* The work of a path that looks up each id of a set. */
 typedef struct LookupWork
 {
 	double fixed;
@@ -52,15 +52,12 @@ extern double id_scan_work(KeyShape shape);
 /* How many of the table's rows a path looks at. */
 extern double rows_visited(const Path *path);
 
-/* What it takes to run a scan or a join to its end. */
+/* The work of running a scan of a table to its end. */
 extern double path_work(PlannerInfo *root, const Path *path);
-
-/* The scan that a join begins with, and whose end is the join's; else the path itself. */
-extern const Path *driving_scan(const Path *path);
 
 extern Cost cost_of_work(double work);
 
-/* For a path that does no more work than another, whatever the two estimates say. */
+/* Lowers a path's costs to those of another, which is known to do at least as much work. */
 static inline void
 cap_costs(Path *path, const Path *other)
 {
