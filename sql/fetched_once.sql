@@ -64,7 +64,7 @@ FETCH ALL FROM rows;
 ROLLBACK;
 
 -- An array in a PL/pgSQL variable is converted once for a query, and anew when it has changed.
--- A conversion leaves its result in the memory of the row, where row_memory() finds it.
+-- A conversion leaves 700 kB in the memory of the row, where row_memory() finds it.
 CREATE TABLE posts AS SELECT ARRAY[n, n + 100000]::bitmap AS tags FROM generate_series(1, 3) AS n;
 CREATE FUNCTION row_memory(bitmap) RETURNS bigint LANGUAGE plpgsql AS $$
 BEGIN RETURN (SELECT max(total_bytes) FROM pg_backend_memory_contexts WHERE name = 'ExprContext'); END $$;
@@ -72,7 +72,7 @@ CREATE FUNCTION loop_over(wanted bigint[]) RETURNS TABLE (matches bigint, conver
 LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     FOR turn IN 1..3 LOOP
-        RETURN QUERY SELECT count(*) FILTER (WHERE hit), count(*) FILTER (WHERE bytes > 100000)
+        RETURN QUERY SELECT count(*) FILTER (WHERE hit), count(*) FILTER (WHERE bytes > 400000)
                      FROM (SELECT tags && wanted AS hit, row_memory(tags) AS bytes FROM posts OFFSET 0) AS t;
         wanted[turn] := turn;
     END LOOP;
