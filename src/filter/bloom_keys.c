@@ -223,9 +223,11 @@ void
 bloom_add(Blob *filter, const Key *keys, size_t count)
 {
 	Source source = source_of_value(*filter);
+	KeyHash hashes[HASH_BATCH];
 
 	if (bloom_header(&source)->layout == LAYOUT_NATIVE)
-		filter_edit_hashing(filter, keys, count, bloom_add_hashed);
+		for (size_t done = 0; done < count; done += HASH_BATCH)
+			bloom_add_hashed(filter, hashes, filter_hash_batch(keys + done, count - done, hashes));
 	else
 		bloom_guava_add(filter, keys, count);
 }

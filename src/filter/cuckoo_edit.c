@@ -241,14 +241,23 @@ cuckoo_remove_hashed(Blob *filter, const KeyHash *hashes, size_t count)
 	edit(filter, hashes, count, true);
 }
 
+static void
+hash_and_edit(Blob *filter, const Key *keys, size_t count, bool removes)
+{
+	KeyHash hashes[HASH_BATCH];
+
+	for (size_t done = 0; done < count; done += HASH_BATCH)
+		edit(filter, hashes, filter_hash_batch(keys + done, count - done, hashes), removes);
+}
+
 void
 cuckoo_add(Blob *filter, const Key *keys, size_t count)
 {
-	filter_edit_hashing(filter, keys, count, cuckoo_add_hashed);
+	hash_and_edit(filter, keys, count, false);
 }
 
 void
 cuckoo_remove(Blob *filter, const Key *keys, size_t count)
 {
-	filter_edit_hashing(filter, keys, count, cuckoo_remove_hashed);
+	hash_and_edit(filter, keys, count, true);
 }

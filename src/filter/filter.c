@@ -13,18 +13,14 @@
 #define STEP_BYTES ((size_t) 1 << 20)
 #define STEP_WORDS (STEP_BYTES / sizeof(Word))
 
-void
-filter_edit_hashing(Blob *filter, const Key *keys, size_t count, FilterEditHashed *edit)
+size_t
+filter_hash_batch(const Key *keys, size_t count, KeyHash hashes[HASH_BATCH])
 {
-	KeyHash hashes[8 * FILTER_BATCH];
+	size_t batch = LESSER(count, HASH_BATCH);
 
-	for (size_t done = 0, batch; done < count; done += batch)
-	{
-		batch = LESSER(count - done, sizeof(hashes) / sizeof(KeyHash));
-		for (size_t i = 0; i < batch; i++)
-			hashes[i] = key_hash(keys[done + i]);
-		edit(filter, hashes, batch);
-	}
+	for (size_t i = 0; i < batch; i++)
+		hashes[i] = key_hash(keys[i]);
+	return batch;
 }
 
 bool

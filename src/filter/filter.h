@@ -28,8 +28,9 @@ typedef struct FilterInfo
 typedef void FilterEdit(Blob *filter, const Key *keys, size_t count);
 typedef void FilterEditHashed(Blob *filter, const KeyHash *hashes, size_t count);
 
-extern void filter_edit_hashing(Blob *filter, const Key *keys, size_t count,
-								FilterEditHashed *edit);
+/* Hashes the first keys, up to HASH_BATCH of them, and returns how many. */
+#define HASH_BATCH ((size_t) 8 * FILTER_BATCH)
+extern size_t filter_hash_batch(const Key *keys, size_t count, KeyHash hashes[HASH_BATCH]);
 
 extern bool filter_check_parameters(double capacity, double fpp, double lowest_fpp,
 									double highest_fpp, Fault *fault);
