@@ -12,6 +12,7 @@
 #include "access/itup.h"
 #include "access/relation.h"
 #include "access/tableam.h"
+#include "access/xlog.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_type.h"
@@ -156,6 +157,35 @@ require_rights(Relation rel, bool for_writing)
 		refuse(rel, "row-level security");
 }
 
+/* What the planner says of a table whose pages this process cannot read. */
+static void
+require_readable_storage(Relation rel)
+{
+	if (!RelationIsPermanent(rel) && RecoveryInProgress())
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot access temporary or unlogged relations during recovery"));
+	if (RELATION_IS_OTHER_TEMP(rel))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot access temporary tables of other sessions"));
+}
+
+/* Only the executor would enforce these on the rows that we write. */
+static void
+require_no_constraints(Relation rel)
+{
+	if (rel->trigdesc)
+		refuse(rel, "triggers or foreign keys");
+	if (rel->rd_rel->relchecks > 0)
+		refuse(rel, "CHECK constraints");
+	if (rel->rd_rules)
+		refuse(rel, "rules");
+	if (rel->rd_rel->relispartition)
+		refuse(rel, "a partition constraint");
+	for (int i = COLUMN_PART + 1; i < SHARED_COLUMNS; i++)
+		if (TupleDescAttr(RelationGetDescr(rel), i)->attnotnull)
+			refuse(rel, "NOT NULL constraints outside its primary key");
+}
+
 /* Also fills in the target's kind. */
 static Relation
 open_checked(SharedTarget *target, SharedAccess access)
@@ -179,8 +209,9 @@ open_checked(SharedTarget *target, SharedAccess access)
 		require_rights(rel, for_writing);
 	if (rel->rd_rel->relam != HEAP_TABLE_AM_OID)
 		refuse(rel, "an access method other than heap");
-	if (for_writing && rel->trigdesc)
-		refuse(rel, "triggers or foreign keys");
+	require_readable_storage(rel);
+	if (for_writing)
+		require_no_constraints(rel);
 	return rel;
 }
 
@@ -265,8 +296,8 @@ read_parameters(SharedTable *table, const ShardKind *kind)
 	if (!find_parameters(table))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("shared filter \"%s\" has lost the row of its parameters", name),
-				errhint("Create it again. To empty a filter, lock it and delete the rows where "
-						"shard >= 0."));
+				errhint("Create it again, unless a restore or a subscription has yet to copy it. "
+						"To empty a filter, lock it and delete the rows where shard >= 0."));
 	if (!nulls[COLUMN_CAPACITY] && !nulls[COLUMN_FPP] && !nulls[COLUMN_ROOTS] &&
 		!nulls[COLUMN_FAN_OUT])
 		*parameters = (SharedParameters){.kind = kind,
@@ -297,17 +328,76 @@ require_visible_parameters(SharedTable *table)
 				errhint("Retry the transaction."));
 }
 
-void
-shared_table_open(SharedTable *table, SharedTarget target, SharedAccess access)
+static void
+open_without_parameters(SharedTable *table, SharedTarget *target, SharedAccess access)
 {
-	*table = (SharedTable){.rel = open_checked(&target, access)};
+	*table = (SharedTable){.rel = open_checked(target, access)};
 	open_indexes(table, access != ACCESS_READ);
 	table->found = table_slot_create(table->rel, NULL);
 	if (access != ACCESS_READ)
 		table->written = table_slot_create(table->rel, NULL);
+}
+
+void
+shared_table_open(SharedTable *table, SharedTarget target, SharedAccess access)
+{
+	open_without_parameters(table, &target, access);
 	read_parameters(table, target.kind);
 	if (access == ACCESS_READ)
 		require_visible_parameters(table);
+}
+
+bool
+shared_table_has_parameters(SharedTarget target)
+{
+	SharedTable table;
+
+	open_without_parameters(&table, &target, ACCESS_WRITE);
+
+	bool is_found = find_parameters(&table);
+
+	shared_table_close(&table);
+	return is_found;
+}
+
+bool
+is_shared_table(SharedTarget target)
+{
+	Relation rel = relation_open(target.relid, AccessShareLock);
+	bool is_filter = has_columns_of(rel, &bloom_shards, target.schema) ||
+					 has_columns_of(rel, &cuckoo_shards, target.schema);
+
+	relation_close(rel, NoLock);
+	return is_filter;
+}
+
+/* This runs no SQL, which could run the table owner's code with the caller's rights. */
+bool
+shared_table_vacate(SharedTarget target)
+{
+	bool may_delete = pg_class_aclcheck(target.relid, GetUserId(), ACL_DELETE) == ACLCHECK_OK;
+	Relation rel = relation_open(target.relid, may_delete ? ExclusiveLock : AccessShareLock);
+	Snapshot latest = RegisterSnapshot(GetLatestSnapshot());
+	TableScanDesc scan = table_beginscan(rel, latest, 0, NULL);
+	TupleTableSlot *row = table_slot_create(rel, NULL);
+	bool is_vacant = !table_scan_getnextslot(scan, ForwardScanDirection, row);
+
+	if (!is_vacant && may_delete)
+	{
+		ItemPointerData first = row->tts_tid;
+		bool is_null;
+		Datum shard = slot_getattr(row, COLUMN_SHARD + 1, &is_null);
+
+		is_vacant = !is_null && DatumGetInt64(shard) == PARAMETERS_SHARD &&
+					!table_scan_getnextslot(scan, ForwardScanDirection, row);
+		if (is_vacant)
+			simple_table_tuple_delete(rel, &first, latest);
+	}
+	ExecDropSingleTupleTableSlot(row);
+	table_endscan(scan);
+	UnregisterSnapshot(latest);
+	relation_close(rel, NoLock);
+	return is_vacant;
 }
 
 static void

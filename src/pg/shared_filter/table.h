@@ -71,6 +71,15 @@ extern const ShardKind *shared_table_check(SharedTarget target, SharedAccess acc
 extern void shared_table_open(SharedTable *table, SharedTarget target, SharedAccess access);
 extern void shared_table_close(SharedTable *table);
 
+/* False while a restore or a subscription has yet to copy the filter's rows. */
+extern bool shared_table_has_parameters(SharedTarget target);
+
+/* Whether the table has the columns of a filter of either kind. */
+extern bool is_shared_table(SharedTarget target);
+
+/* Deletes the row of the parameters if it is the only one.  Returns whether no row is left. */
+extern bool shared_table_vacate(SharedTarget target);
+
 /* Later reads use this snapshot, which the table keeps alive. */
 extern void shared_table_use_snapshot(SharedTable *table, Snapshot snapshot);
 

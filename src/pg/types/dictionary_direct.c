@@ -10,6 +10,7 @@
 #include "access/htup_details.h"
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "access/xlog.h"
 #include "catalog/dependency.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_index.h"
@@ -45,6 +46,7 @@ is_plain(Relation table)
 	return class->relkind == RELKIND_RELATION && class->relam == HEAP_TABLE_AM_OID &&
 		   !class->relispartition && !class->relhassubclass && !class->relrowsecurity &&
 		   !class->relhasrules && class->relchecks == 0 && !RELATION_IS_OTHER_TEMP(table) &&
+		   (RelationIsPermanent(table) || !RecoveryInProgress()) &&
 		   !has_triggers_that_matter(table->trigdesc) && columns->natts == 2 &&
 		   TupleDescAttr(columns, DICTIONARY_ID - 1)->attidentity &&
 		   strcmp(NameStr(TupleDescAttr(columns, DICTIONARY_ID - 1)->attname), "id") == 0 &&
