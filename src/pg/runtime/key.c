@@ -4,6 +4,8 @@
  */
 #include "postgres.h"
 
+#include <ctype.h>
+
 #include "catalog/pg_conversion.h"
 #include "catalog/pg_namespace.h"
 #include "catalog/pg_type.h"
@@ -122,6 +124,143 @@ key_of_element(Datum element, Oid type)
 			return key_of_datum(DirectFunctionCall1(name_text, element), KEY_TEXT);
 		default:
 			return key_of_datum(element, KEY_TEXT);
+	}
+}
+
+bool
+keys_are_equal_as_bytes(Oid type, Oid collation)
+{
+	Oid base = getBaseType(type);
+
+	return (has_own_key_rule(base) || base == TEXTOID || base == VARCHAROID) &&
+		   (!OidIsValid(collation) || get_collation_isdeterministic(collation));
+}
+
+/*
+ * The next three read what the type's input function reads, but raise no error, which those can
+ * avoid only from PostgreSQL 16.  They may accept more, since that only costs a needless probe.
+ */
+static bool
+read_integer(const char *literal, Key *key)
+{
+	const char *at = literal + strspn(literal, " \t\n\r\f\v");
+	bool is_negative = *at == '-';
+	uint64 base = 10;
+	uint64 magnitude = 0;
+
+	at += *at == '-' || *at == '+';
+	if (at[0] == '0' && at[1] && strchr("xXoObB", at[1]))
+	{
+		base = strchr("xX", at[1]) ? 16 : strchr("oO", at[1]) ? 8 : 2;
+		at += 2;
+	}
+
+	const char *digits = at;
+
+	for (; isxdigit((unsigned char) *at) || *at == '_'; at++)
+	{
+		uint64 digit = *at <= '9' ? *at - '0' : (*at | 0x20) - 'a' + 10;
+
+		if (*at == '_')
+			continue;
+		if (digit >= base)
+			return false;
+		magnitude = magnitude * base + digit;
+	}
+	*key = (Key){.kind = KEY_INTEGER, .integer = (int64) (is_negative ? -magnitude : magnitude)};
+	return at > digits && at[strspn(at, " \t\n\r\f\v")] == '\0';
+}
+
+static bool
+read_uuid(const char *literal, Key *key)
+{
+	char digits[2 * UUID_LEN];
+	size_t count = 0;
+
+	for (const char *at = literal; *at; at++)
+		if (isxdigit((unsigned char) *at) && count < sizeof(digits))
+			digits[count++] = *at;
+		else if (!strchr("{-}", *at))
+			return false;
+	if (count < sizeof(digits))
+		return false;
+
+	pg_uuid_t *uuid = palloc(sizeof(pg_uuid_t));
+
+	hex_decode(digits, count, (char *) uuid->data);
+	*key = key_of_datum(UUIDPGetDatum(uuid), KEY_UUID);
+	return true;
+}
+
+static bool
+read_bytea(const char *literal, Key *key)
+{
+	bool is_hex = literal[0] == '\\' && literal[1] == 'x';
+
+	for (const char *at = is_hex ? literal + 2 : literal; *at;)
+		if (is_hex ? strchr(" \t\n\r", *at) != NULL : *at != '\\')
+			at++;
+		else if (is_hex ? isxdigit((unsigned char) at[0]) && isxdigit((unsigned char) at[1])
+						: at[1] == '\\')
+			at += 2;
+		else if (!is_hex && at[1] >= '0' && at[1] <= '3' && strspn(at + 2, "01234567") >= 2)
+			at += 4;
+		else
+			return false;
+	*key = key_of_datum(DirectFunctionCall1(byteain, CStringGetDatum(literal)), KEY_BYTES);
+	return true;
+}
+
+/* The common spellings, which are keys already, and so need not be read. */
+static bool
+is_spelled_as_key(Source literal, Oid type)
+{
+	const uint8 *bytes = literal.bytes;
+	size_t plain = 0;
+
+	switch (type)
+	{
+		case BPCHAROID:
+			return literal.size == 0 || bytes[literal.size - 1] != ' ';
+		case NAMEOID:
+			return literal.size < NAMEDATALEN;
+		case UUIDOID:
+			return literal.size == KEY_SPELLING_MAX && bytes[8] == '-' && bytes[13] == '-' &&
+				   bytes[18] == '-' && bytes[23] == '-';
+		case BYTEAOID:
+			return GetDatabaseEncoding() == PG_UTF8 && !memchr(bytes, '\\', literal.size);
+		case INT2OID:
+		case INT4OID:
+		case INT8OID:
+			while (plain < literal.size && bytes[plain] >= '0' && bytes[plain] <= '9')
+				plain++;
+			return plain == literal.size && (plain <= 1 || bytes[0] != '0');
+		default:
+			return true;
+	}
+}
+
+bool
+key_of_literal(Datum literal, Oid type, Key *key)
+{
+	text *spelling = DatumGetTextPP(literal);
+
+	if (is_spelled_as_key(source_of_varlena(spelling), type))
+		return false;
+	switch (type)
+	{
+		case BPCHAROID:
+			*key = key_of_element(literal, type);
+			return true;
+		case NAMEOID:
+			*key = key_of_element(DirectFunctionCall1(text_name, literal), type);
+			return true;
+		case UUIDOID:
+			return read_uuid(text_to_cstring(spelling), key);
+		case BYTEAOID:
+			return read_bytea(text_to_cstring(spelling), key);
+		default:
+			return read_integer(text_to_cstring(spelling), key);
 	}
 }
 

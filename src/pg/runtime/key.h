@@ -76,6 +76,15 @@ extern bool is_key_type(Oid type);
 extern Oid element_key_type(Oid element_type);
 extern Key key_of_element(Datum element, Oid type);
 
+/* Whether "=" on a column of a key's type holds only between values that are one key. */
+extern bool keys_are_equal_as_bytes(Oid type, Oid collation);
+
+/*
+ * The key of the value that a text stands for as a literal of a type from element_key_type(), as
+ * '007' stands for 7.  False if it is no such literal, or if the text itself is that key.
+ */
+extern bool key_of_literal(Datum literal, Oid type, Key *key);
+
 /* Edits a filter with every element of an array that is not NULL. */
 extern void edit_with_array(Blob *filter, ArrayType *array, FilterEdit *edit);
 
