@@ -1,2 +1,65 @@
 -- complain if script is sourced in psql, rather than via ALTER EXTENSION
 \echo Use "ALTER EXTENSION bitmap UPDATE TO '1.2'" to load this file. \quit
+
+-- This script runs as a superuser, in a schema that others may have filled. So each name in it is
+-- either qualified with pg_catalog, or an exact match for one of the extension's own objects.
+
+-- Shared filters: tracking
+
+CREATE FUNCTION bitmap_track_key(filter pg_catalog.regclass, key pg_catalog.int8) RETURNS pg_catalog.bool
+	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_track_key_bigint'
+	LANGUAGE C VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION bitmap_track_key(pg_catalog.regclass, pg_catalog.int8)
+	IS 'the conditions of the triggers of bf_track and cf_track';
+
+CREATE FUNCTION bitmap_track_key(filter pg_catalog.regclass, key pg_catalog.text) RETURNS pg_catalog.bool
+	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_track_key_text'
+	LANGUAGE C VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION bitmap_track_key(pg_catalog.regclass, pg_catalog.text)
+	IS 'the conditions of the triggers of bf_track and cf_track';
+
+CREATE FUNCTION bitmap_track_key(filter pg_catalog.regclass, key pg_catalog.uuid) RETURNS pg_catalog.bool
+	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_track_key_uuid'
+	LANGUAGE C VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION bitmap_track_key(pg_catalog.regclass, pg_catalog.uuid)
+	IS 'the conditions of the triggers of bf_track and cf_track';
+
+CREATE FUNCTION bitmap_track_key(filter pg_catalog.regclass, key pg_catalog.bytea) RETURNS pg_catalog.bool
+	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_track_key_bytea'
+	LANGUAGE C VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION bitmap_track_key(pg_catalog.regclass, pg_catalog.bytea)
+	IS 'the conditions of the triggers of bf_track and cf_track';
+
+CREATE EVENT TRIGGER bitmap_track_setup ON ddl_command_end
+	WHEN TAG IN ('CREATE TRIGGER', 'CREATE SUBSCRIPTION', 'ALTER SUBSCRIPTION')
+	EXECUTE FUNCTION bitmap_track_ddl();
+COMMENT ON EVENT TRIGGER bitmap_track_setup
+	IS 'prepares shared filters that are restored or subscribed to';
+ALTER EVENT TRIGGER bitmap_track_setup ENABLE ALWAYS;
+
+-- The event trigger for tables is needed only while something is tracked. Naming one enabled
+-- trigger of a tracked table makes it bring all of that table's triggers up to date.
+ALTER EVENT TRIGGER bitmap_track_ddl DISABLE;
+DO $$
+DECLARE
+	tracked pg_catalog.record;
+BEGIN
+	FOR tracked IN
+		SELECT DISTINCT ON (t.tgrelid)
+			t.tgrelid::pg_catalog.regclass AS source, t.tgname,
+			t.tgenabled OPERATOR(pg_catalog.=) ANY ('{O,A}'::pg_catalog."char"[]) AS is_enabled
+		FROM pg_catalog.pg_trigger AS t
+		JOIN pg_catalog.pg_class AS c ON c.oid OPERATOR(pg_catalog.=) t.tgrelid
+		WHERE t.tgfoid OPERATOR(pg_catalog.=) 'bitmap_track()'::pg_catalog.regprocedure::pg_catalog.oid
+			AND c.relkind OPERATOR(pg_catalog.=) ANY ('{r,p}'::pg_catalog."char"[])
+			AND NOT pg_catalog.pg_is_other_temp_schema(c.relnamespace)
+		ORDER BY t.tgrelid, is_enabled DESC
+	LOOP
+		ALTER EVENT TRIGGER bitmap_track_ddl ENABLE ALWAYS;
+		IF tracked.is_enabled THEN
+			EXECUTE pg_catalog.format('ALTER TABLE ONLY %s ENABLE ALWAYS TRIGGER %I',
+									  tracked.source, tracked.tgname);
+		END IF;
+	END LOOP;
+END
+$$;

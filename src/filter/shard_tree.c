@@ -64,12 +64,18 @@ shard_share(const SharedParameters *parameters, uint64_t number)
 	return ldexp(1.0 / (double) tops, -level);
 }
 
-SharedKey
-shared_key(Key key)
+uint64_t
+shared_hash(Key key)
 {
 	uint64_t hash = key_hash(key).pattern;
 
-	return (SharedKey){key_id(key), hash + (hash == 0)};
+	return hash + (hash == 0);
+}
+
+SharedKey
+shared_key(Key key)
+{
+	return (SharedKey){key_id(key), shared_hash(key)};
 }
 
 /* SplitMix64's finalizer. */

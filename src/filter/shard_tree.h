@@ -102,6 +102,9 @@ extern double shard_share(const SharedParameters *parameters, uint64_t number);
 
 extern SharedKey shared_key(Key key);
 
+/* Its "hash" alone. */
+extern uint64_t shared_hash(Key key);
+
 /* Starts to fetch the bytes that a probe of the key's top shard will read. */
 extern void shard_tree_prefetch(ShardTree *tree, uint64_t hash);
 

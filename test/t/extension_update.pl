@@ -95,6 +95,8 @@ sub definitions_in
 
 	# pg_dump lists the operators of one strategy in no fixed order.
 	$dump =~ s{((?:^ +OPERATOR \d.*\n)+)}{join '', sort map { s/ ?[,;]$//r } split /^/m, $1}mge;
+	# Whether this one is enabled depends on whether anything is tracked.
+	$dump =~ s/^ALTER EVENT TRIGGER bitmap_track_ddl (?:ENABLE ALWAYS|DISABLE);$//m;
 	return [ sort map { s/\s+\z//r } split /^--\n(?=-- \w)/m, $dump ];
 }
 

@@ -14,7 +14,8 @@
 #include "utils/snapmgr.h"
 
 #include "pg/runtime/key.h"
-#include "pg/shared_filter/batch.h"
+#include "pg/shared_filter/probe.h"
+#include "pg/shared_filter/sources.h"
 #include "pg/shared_filter/stored_tree.h"
 #include "pg/shared_filter/track.h"
 
@@ -44,16 +45,18 @@ create(FunctionCallInfo fcinfo, const ShardKind *kind)
  * (filter, keys [, wait]).  An insertion answers whether the key was new, the others the opposite.
  */
 static void
-act(FunctionCallInfo fcinfo, const ShardKind *kind, Action action, KeyBatch batch)
+act(FunctionCallInfo fcinfo, const ShardKind *kind, Action action, KeyBatch batch,
+	const Datum *texts)
 {
+	SharedTarget target = target_argument(fcinfo, kind);
 	SharedTable table;
 
-	shared_table_open(&table, target_argument(fcinfo, kind),
-					  action == ACTION_PROBE ? ACCESS_READ : ACCESS_WRITE);
+	shared_table_open(&table, target, action == ACTION_PROBE ? ACCESS_READ : ACCESS_WRITE);
 	if (action == ACTION_PROBE)
-		shared_probe(&table, &batch);
+		probe_filter(&table, target, &batch, texts, PG_GET_COLLATION());
 	else
 	{
+		require_not_subscribed(target);
 		batch.removes = action == ACTION_DELETE;
 		batch.wait = PG_GETARG_BOOL(2);
 		shared_change(&table, &batch);
@@ -69,7 +72,8 @@ act_on_key(FunctionCallInfo fcinfo, KeyKind key_kind, const ShardKind *kind, Act
 	SharedKey key = shared_key(arg_key(fcinfo, 1, key_kind));
 	bool answer = false;
 
-	act(fcinfo, kind, action, (KeyBatch){.keys = &key, .count = 1, .reported = &answer});
+	act(fcinfo, kind, action, (KeyBatch){.keys = &key, .count = 1, .reported = &answer},
+		key_kind == KEY_TEXT ? &PG_GETARG_DATUM(1) : NULL);
 	PG_RETURN_BOOL(answer);
 }
 
@@ -97,10 +101,12 @@ act_on_array(FunctionCallInfo fcinfo, const ShardKind *kind, Action action)
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (!nulls[i])
-			keys[batch.count++] = shared_key(key_of_element(elements[i], type));
+		if (nulls[i])
+			continue;
+		keys[batch.count] = shared_key(key_of_element(elements[i], type));
+		elements[batch.count++] = elements[i];
 	}
-	act(fcinfo, kind, action, batch);
+	act(fcinfo, kind, action, batch, type == TEXTOID ? elements : NULL);
 	for (int i = 0, answered = 0; i < count; i++)
 		if (!nulls[i])
 			elements[i] = BoolGetDatum(batch.reported[answered++]);

@@ -4,22 +4,27 @@
  */
 #include "postgres.h"
 
+#include "access/relation.h"
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_trigger.h"
+#include "catalog/pg_type.h"
 #include "commands/tablecmds.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rls.h"
+#include "utils/snapmgr.h"
 
 #include "pg/runtime/key.h"
+#include "pg/shared_filter/event_switch.h"
+#include "pg/shared_filter/fill.h"
 #include "pg/shared_filter/track.h"
-#include "pg/shared_filter/tracking.h"
 
 /* Leaves room in a name for a number and a role. */
 #define STEM_BYTES (NAMEDATALEN - 16)
@@ -30,51 +35,208 @@
 static const char *const row_roles[] = {"insert", "update", "delete"};
 static const char *const statement_roles[] = {"begin", "end"};
 
-static void
-create_trigger(const Tracking *tracking, Oid source, const char *role, const char *events,
-			   const char *row_condition)
+static char *
+filter_constant(const Tracking *tracking)
 {
-	char *filter = quote_literal_cstr(qualified_relation_name(tracking->filter.relid));
-
-	run_statement(psprintf(
-		"CREATE TRIGGER %s %s ON %s FOR EACH %s "
-		"WHEN (%s%s%s::pg_catalog.regclass IS NOT NULL) EXECUTE FUNCTION %s()",
-		quote_identifier(trigger_name(tracking->stem, role)), events,
-		qualified_relation_name(source), row_condition ? "ROW" : "STATEMENT",
-		row_condition ? row_condition : "", row_condition ? " AND " : "", filter,
-		quote_qualified_identifier(get_namespace_name(tracking->filter.schema), TRACK_FUNCTION)));
+	return psprintf("%s::pg_catalog.regclass",
+					quote_literal_cstr(qualified_relation_name(tracking->filter.relid)));
 }
 
-/* A change is one of the bytes, whatever the type's equality or its collation would say. */
-static void
-create_row_triggers(const Tracking *tracking, Oid source, const char *column_name)
+static char *
+extension_function(const Tracking *tracking, const char *name)
 {
-	const char *column = quote_identifier(column_name);
+	return quote_qualified_identifier(get_namespace_name(tracking->filter.schema), name);
+}
 
-	create_trigger(tracking, source, "insert", "AFTER INSERT",
-				   psprintf("NEW.%s IS NOT NULL", column));
-	create_trigger(
-		tracking, source, "update", "AFTER UPDATE",
-		psprintf("pg_catalog.record_image_ne(ROW(OLD.%s), ROW(NEW.%s))", column, column));
+static char *
+condition_naming_filter(const Tracking *tracking)
+{
+	return psprintf("%s IS NOT NULL", filter_constant(tracking));
+}
+
+/* The cast makes the match exact, so that no other function of that name can be chosen. */
+static char *
+condition_noting_key(const Tracking *tracking, const char *column, Oid column_type)
+{
+	Oid type = element_key_type(column_type);
+
+	if (!has_setup_trigger())
+		return condition_naming_filter(tracking);
+	if (type == INT2OID || type == INT4OID)
+		type = INT8OID;
+	if (type == BPCHAROID || type == NAMEOID)
+		type = TEXTOID;
+	return psprintf("%s(%s, NEW.%s::%s)", extension_function(tracking, NOTE_FUNCTION),
+					filter_constant(tracking), column, format_type_be_qualified(type));
+}
+
+static void
+create_trigger(const Tracking *tracking, Oid source, const char *name, const char *events,
+			   const char *level, const char *condition, bool replace)
+{
+	run_statement(
+		psprintf("CREATE %sTRIGGER %s %s ON %s FOR EACH %s WHEN (%s) EXECUTE FUNCTION %s()",
+				 replace ? "OR REPLACE " : "", quote_identifier(name), events,
+				 qualified_relation_name(source), level, condition,
+				 extension_function(tracking, TRACK_FUNCTION)));
+}
+
+/* An UPDATE changes a key if it changes the bytes, whatever the type's "=" would say. */
+static void
+create_adding_trigger(const Tracking *tracking, Oid source, const char *name, bool for_insert,
+					  bool replace)
+{
+	const char *column = quote_identifier(get_attname(source, tracking->column, false));
+	char *has_new_key =
+		for_insert
+			? psprintf("NEW.%s IS NOT NULL", column)
+			: psprintf("pg_catalog.record_image_ne(ROW(OLD.%s), ROW(NEW.%s))", column, column);
+	char *note = condition_noting_key(tracking, column, get_atttype(source, tracking->column));
+
+	create_trigger(tracking, source, name, for_insert ? "AFTER INSERT" : "AFTER UPDATE", "ROW",
+				   psprintf("%s AND %s", has_new_key, note), replace);
+}
+
+static void
+create_row_triggers(const Tracking *tracking, Oid source, const char *column)
+{
+	create_adding_trigger(tracking, source, trigger_name(tracking->stem, "insert"), true, false);
+	create_adding_trigger(tracking, source, trigger_name(tracking->stem, "update"), false, false);
 	if (tracking->filter.kind->remove)
-		create_trigger(tracking, source, "delete", "AFTER DELETE",
-					   psprintf("OLD.%s IS NOT NULL", column));
+		create_trigger(tracking, source, trigger_name(tracking->stem, "delete"), "AFTER DELETE",
+					   "ROW",
+					   psprintf("OLD.%s IS NOT NULL AND %s", quote_identifier(column),
+								condition_naming_filter(tracking)),
+					   false);
 }
 
 static void
 create_statement_triggers(const Tracking *tracking, Oid source)
 {
-	bool removes = has_trigger(source, tracking->stem, "delete");
+	const char *events = has_trigger(source, tracking->stem, "delete")
+							 ? "INSERT OR UPDATE OR DELETE OR TRUNCATE"
+							 : "INSERT OR UPDATE";
+	char *condition = condition_naming_filter(tracking);
 
 	if (has_trigger(source, tracking->stem, "begin"))
 		return;
-	create_trigger(tracking, source, "begin",
-				   removes ? "BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE"
-						   : "BEFORE INSERT OR UPDATE",
-				   NULL);
-	create_trigger(
-		tracking, source, "end",
-		removes ? "AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE" : "AFTER INSERT OR UPDATE", NULL);
+	create_trigger(tracking, source, trigger_name(tracking->stem, "begin"),
+				   psprintf("BEFORE %s", events), "STATEMENT", condition, false);
+	create_trigger(tracking, source, trigger_name(tracking->stem, "end"),
+				   psprintf("AFTER %s", events), "STATEMENT", condition, false);
+}
+
+/* ALTER TABLE would take the table's ownership, which tracking does not. */
+static void
+fire_always(Oid source, const char *name)
+{
+	Relation rel = table_open(source, SOURCE_LOCK);
+
+#if PG_VERSION_NUM >= 160000
+	EnableDisableTrigger(rel, name, InvalidOid, TRIGGER_FIRES_ALWAYS, false, true, SOURCE_LOCK);
+#else
+	EnableDisableTrigger(rel, name, TRIGGER_FIRES_ALWAYS, false, SOURCE_LOCK);
+#endif
+	table_close(rel, NoLock);
+	CommandCounterIncrement();
+}
+
+bool
+complete_triggers(Oid source, Oid schema)
+{
+	Relation rel = relation_open(source, AccessShareLock);
+	TriggerDesc *triggers = CopyTriggerDesc(rel->trigdesc);
+	Oid function = track_function(schema);
+	bool is_tracked = false;
+
+	relation_close(rel, NoLock);
+	for (int i = 0; triggers && i < triggers->numtriggers; i++)
+	{
+		const Trigger *trigger = &triggers->triggers[i];
+		Tracking tracking;
+
+		if (trigger->tgfoid != function || !read_tracking(trigger, &tracking))
+			continue;
+		is_tracked = true;
+		enable_table_events();
+
+		/* Other processes must read the filter's sources again. */
+		if (get_rel_relkind(tracking.filter.relid) == RELKIND_RELATION)
+			CacheInvalidateRelcacheByRelid(tracking.filter.relid);
+		if (trigger_is_off(trigger))
+			continue;
+
+		/* The new trigger's own event brings us here again, to make it fire always. */
+		if (trigger_adds_keys(trigger) && !tracking.notes_keys && !tracking.is_inherited &&
+			has_setup_trigger() && is_key_type(get_atttype(source, tracking.column)))
+			create_adding_trigger(&tracking, source, trigger->tgname,
+								  TRIGGER_FOR_INSERT(trigger->tgtype), true);
+		else if (trigger->tgenabled != TRIGGER_FIRES_ALWAYS)
+			fire_always(source, trigger->tgname);
+	}
+	return is_tracked;
+}
+
+/* Whether a trigger in a list of TriggerRow is off, of those that belong to one tracking. */
+static bool
+is_interrupted(List *rows, const Tracking *tracking)
+{
+	ListCell *cell;
+
+	foreach (cell, rows)
+	{
+		const TriggerRow *row = lfirst(cell);
+
+		if (row->tracking.filter.relid == tracking->filter.relid &&
+			row->tracking.column == tracking->column && trigger_is_off(&row->trigger))
+			return true;
+	}
+	return false;
+}
+
+/* A filter without its parameters is about to be restored, along with these keys. */
+static void
+add_missed_rows(Oid source, Oid schema, Snapshot before)
+{
+	List *old_rows = adding_triggers_of(source, schema, before);
+	List *rows = adding_triggers_of(source, schema, NULL);
+	Relation rel = table_open(source, NoLock);
+	ListCell *cell;
+
+	foreach (cell, rows)
+	{
+		const TriggerRow *row = lfirst(cell);
+
+		if (TRIGGER_FOR_INSERT(row->trigger.tgtype) && is_interrupted(old_rows, &row->tracking) &&
+			!is_interrupted(rows, &row->tracking) &&
+			shared_table_has_parameters(row->tracking.filter))
+			tracking_pass_rows(&row->tracking, rel, NULL);
+	}
+	table_close(rel, NoLock);
+}
+
+void
+resume_trackings(Oid top, Oid schema)
+{
+	CommandId command = GetActiveSnapshot()->curcid;
+	ListCell *cell;
+
+	if (!complete_triggers(top, schema))
+		return;
+
+	List *tables = find_all_inheritors(top, SOURCE_LOCK, NULL);
+
+	/* This sees the triggers as the command found them, once it had its locks. */
+	Snapshot before = RegisterSnapshot(GetLatestSnapshot());
+
+	before->curcid = command;
+	foreach (cell, tables)
+	{
+		complete_triggers(lfirst_oid(cell), schema);
+		if (get_rel_relkind(lfirst_oid(cell)) == RELKIND_RELATION)
+			add_missed_rows(lfirst_oid(cell), schema, before);
+	}
+	UnregisterSnapshot(before);
 }
 
 static void
@@ -115,6 +277,7 @@ cover_partitions(SharedTarget filter, const char *stem, Oid top, bool fill)
 			tracking_pass_rows(tracking, source, NULL);
 		table_close(source, NoLock);
 		create_statement_triggers(tracking, lfirst_oid(cell));
+		complete_triggers(lfirst_oid(cell), filter.schema);
 	}
 }
 
@@ -151,7 +314,7 @@ drop_idle_triggers(Oid top, Oid schema)
 	}
 }
 
-/* The right is checked first, so that nobody can lock a table that is none of their business. */
+/* The right is checked first, so that a user without it cannot lock the table. */
 static Relation
 open_source(Oid relid, LOCKMODE lock)
 {
@@ -214,7 +377,12 @@ require_trackable(Relation source, AttrNumber column, Oid filter)
 					   NameStr(attribute->attname), format_type_be(attribute->atttypid)),
 				errhint("Keys are integers, text, uuid or bytea. Track a generated column of one "
 						"of those."));
-	check_key_collation(attribute->attcollation);
+	if (!keys_are_equal_as_bytes(attribute->atttypid, attribute->attcollation))
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot track column \"%s\": its equal values can have different bytes",
+					   NameStr(attribute->attname)),
+				errhint("Track a generated text column with one spelling of each value, such as "
+						"lower(), and probe with that spelling."));
 }
 
 static bool
@@ -280,8 +448,9 @@ untrack_column(SharedTarget filter, Oid source, const char *column)
 					   get_rel_name(filter.relid), column, RelationGetRelationName(rel)));
 	table_close(rel, NoLock);
 	for (size_t i = 0; i < lengthof(row_roles) - !filter.kind->remove; i++)
-		run_statement(psprintf("DROP TRIGGER %s ON %s",
+		run_statement(psprintf("DROP TRIGGER IF EXISTS %s ON %s",
 							   quote_identifier(trigger_name(tracking->stem, row_roles[i])),
 							   qualified_relation_name(source)));
 	drop_idle_triggers(source, filter.schema);
+	disable_table_events_if_unused(filter.schema);
 }

@@ -1,10 +1,11 @@
 /*
  * track_ddl.c
- *		The event trigger that follows changes to the definition of a tracked table.
+ *		The event triggers that follow changes to the definition of a tracked table.
  *
  * PostgreSQL gives a new partition the row triggers of its parent.  But it does not pass on a
  * statement's triggers, and fires none for the rows that an attached table brings.  Commands that
- * would leave some other gap in the filter are refused.
+ * would leave some other gap in the filter are refused.  Triggers that a restore creates or a user
+ * enables are completed, and a new subscription's filters are made ready for its first copy.
  */
 #include "postgres.h"
 
@@ -15,6 +16,7 @@
 #include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
 #include "commands/event_trigger.h"
+#include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -22,6 +24,8 @@
 #include "utils/syscache.h"
 
 #include "pg/runtime/arg.h"
+#include "pg/shared_filter/event_switch.h"
+#include "pg/shared_filter/sources.h"
 #include "pg/shared_filter/track.h"
 #include "pg/shared_filter/tracking.h"
 
@@ -108,7 +112,7 @@ refuse_tracked_parents(Oid child, Oid schema)
 	table_close(catalog, AccessShareLock);
 }
 
-/* Invalid if IF NOT EXISTS has found another transaction's table, which is none of our business. */
+/* Invalid if IF NOT EXISTS has skipped the command, because an older table has the name. */
 static Oid
 created_table(const char *name, Oid table_schema)
 {
@@ -192,16 +196,68 @@ follow_command(const RangeVar *table, const AlterTableCmd *command, Oid schema)
 	}
 }
 
+static bool
+enables_triggers(const AlterTableCmd *command)
+{
+	return command->subtype == AT_EnableTrig || command->subtype == AT_EnableAlwaysTrig ||
+		   command->subtype == AT_EnableTrigAll || command->subtype == AT_EnableTrigUser;
+}
+
 /* The event also comes when IF EXISTS has skipped the command, and with it the checks of rights. */
 static void
 follow_alteration(const AlterTableStmt *statement, Oid schema)
 {
+	bool has_enabled = false;
 	ListCell *cell;
 
 	if (statement->missing_ok && !OidIsValid(RangeVarGetRelid(statement->relation, NoLock, true)))
 		return;
 	foreach (cell, statement->cmds)
+	{
 		follow_command(statement->relation, lfirst(cell), schema);
+		has_enabled |= enables_triggers(lfirst(cell));
+	}
+	if (has_enabled)
+		resume_trackings(named_relation(statement->relation), schema);
+}
+
+/* A trigger that adds keys changes what the filter's probes say, even if it never fires. */
+static void
+follow_trigger_creation(const CreateTrigStmt *statement, Oid schema)
+{
+	Oid source = named_relation(statement->relation);
+	List *rows = adding_triggers_of(source, schema, NULL);
+	ListCell *cell;
+
+	foreach (cell, rows)
+	{
+		const TriggerRow *row = lfirst(cell);
+		Oid filter = row->tracking.filter.relid;
+
+		if (strcmp(row->trigger.tgname, statement->trigname) == 0 &&
+			pg_class_aclcheck(filter, GetUserId(), ACL_INSERT) != ACLCHECK_OK)
+			aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, get_rel_name(filter));
+	}
+	complete_triggers(source, schema);
+}
+
+/*
+ * The first copy brings the publisher's row of parameters, which would collide with the one from
+ * bf_create().  An error here would leave the new replication slot behind on the publisher.
+ */
+static void
+follow_subscription(Oid schema)
+{
+	List *filters = filters_awaiting_copy(schema);
+	ListCell *cell;
+
+	foreach (cell, filters)
+		if (!shared_table_vacate((SharedTarget){.relid = lfirst_oid(cell), .schema = schema}))
+			ereport(WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("the subscription cannot copy shared filter \"%s\", which has rows",
+						   get_rel_name(lfirst_oid(cell))),
+					errhint("Take the filter out of the publication, and let it track the "
+							"subscriber's table. Or delete all its rows, and the table's."));
 }
 
 SQL_FUNCTION(bitmap_track_ddl)
@@ -221,5 +277,10 @@ SQL_FUNCTION(bitmap_track_ddl)
 		follow_schema_creation(castNode(CreateSchemaStmt, statement), schema);
 	else if (IsA(statement, AlterTableStmt))
 		follow_alteration(castNode(AlterTableStmt, statement), schema);
+	else if (IsA(statement, CreateTrigStmt))
+		follow_trigger_creation(castNode(CreateTrigStmt, statement), schema);
+	else if (IsA(statement, CreateSubscriptionStmt) || IsA(statement, AlterSubscriptionStmt))
+		follow_subscription(schema);
+	disable_table_events_if_unused(schema);
 	PG_RETURN_VOID();
 }

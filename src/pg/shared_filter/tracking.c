@@ -1,37 +1,26 @@
 /*
  * tracking.c
- *		What a table's triggers say about the filters that track it; passing its rows to one.
+ *		What a table's triggers say about the filters that track it.
  */
 #include "postgres.h"
 
-#include "access/tableam.h"
-#include "access/xact.h"
-#include "catalog/pg_operator.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/pg_depend.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_trigger.h"
 #include "catalog/pg_type.h"
 #include "commands/trigger.h"
-#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/snapmgr.h"
-#include "utils/tuplesort.h"
+#include "utils/syscache.h"
 
-#include "pg/runtime/key.h"
-#include "pg/shared_filter/batch.h"
 #include "pg/shared_filter/tracking.h"
 
-/* Sorted keys passed on at a time: a few roots' worth, of which only the last is split. */
-#define SORTED_BATCH 65536
-
-/* The columns of the sort, all bigint. */
-enum
-{
-	SORT_ROOT,
-	SORT_ID,
-	SORT_HASH,
-	SORT_COLUMNS
-};
+#define KNOWN_CONDITIONS 31
 
 char *
 trigger_name(const char *stem, const char *role)
@@ -45,6 +34,13 @@ has_trigger(Oid source, const char *stem, const char *role)
 	return OidIsValid(get_trigger_oid(source, trigger_name(stem, role), true));
 }
 
+Oid
+track_function(Oid schema)
+{
+	return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(TRACK_FUNCTION),
+						   PointerGetDatum(buildoidvector(NULL, 0)), ObjectIdGetDatum(schema));
+}
+
 static bool
 read_condition(Node *node, void *context)
 {
@@ -54,42 +50,92 @@ read_condition(Node *node, void *context)
 		tracking->column = castNode(Var, node)->varattno;
 	if (node && IsA(node, Const) && castNode(Const, node)->consttype == REGCLASSOID)
 		tracking->filter.relid = DatumGetObjectId(castNode(Const, node)->constvalue);
+	if (node && IsA(node, FuncExpr) && castNode(FuncExpr, node)->args &&
+		exprType(linitial(castNode(FuncExpr, node)->args)) == REGCLASSOID)
+		tracking->notes_keys = true;
 	return expression_tree_walker(node, read_condition, context);
+}
+
+/* Parsing the condition would cost an INSERT of one row a tenth of its time, so it is remembered.
+ */
+static Tracking
+parse_condition(const Trigger *trigger)
+{
+	static struct
+	{
+		char *condition;
+		Tracking tracking;
+	} known[KNOWN_CONDITIONS];
+	Oid slot = trigger->tgoid % KNOWN_CONDITIONS;
+
+	if (!known[slot].condition || strcmp(known[slot].condition, trigger->tgqual) != 0)
+	{
+		Tracking tracking = {0};
+
+		read_condition(stringToNode(trigger->tgqual), &tracking);
+
+		char *condition = MemoryContextStrdup(TopMemoryContext, trigger->tgqual);
+
+		if (known[slot].condition)
+			pfree(known[slot].condition);
+		known[slot].condition = condition;
+		known[slot].tracking = tracking;
+	}
+	return known[slot].tracking;
+}
+
+bool
+read_tracking(const Trigger *trigger, Tracking *tracking)
+{
+	const char *role = strrchr(trigger->tgname, '_');
+
+	*tracking = trigger->tgqual ? parse_condition(trigger) : (Tracking){0};
+	tracking->stem = pnstrdup(trigger->tgname, role ? role - trigger->tgname : 0);
+	tracking->filter.schema = get_func_namespace(trigger->tgfoid);
+	tracking->is_inherited = trigger->tgisclone;
+	return OidIsValid(tracking->filter.relid) &&
+		   (!TRIGGER_FOR_ROW(trigger->tgtype) ||
+			(tracking->column > 0 && TRIGGER_FOR_AFTER(trigger->tgtype)));
 }
 
 Tracking
 tracking_of_trigger(const Trigger *trigger)
 {
-	const char *role = strrchr(trigger->tgname, '_');
-	Tracking tracking = {.stem = pnstrdup(trigger->tgname, role ? role - trigger->tgname : 0),
-						 .filter.schema = get_func_namespace(trigger->tgfoid),
-						 .is_inherited = trigger->tgisclone};
+	Tracking tracking;
 
-	if (trigger->tgqual)
-		read_condition(stringToNode(trigger->tgqual), &tracking);
-	if (!OidIsValid(tracking.filter.relid) ||
-		(TRIGGER_FOR_ROW(trigger->tgtype) &&
-		 (tracking.column <= 0 || !TRIGGER_FOR_AFTER(trigger->tgtype))))
+	if (!read_tracking(trigger, &tracking))
 		ereport(
 			ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
 			errmsg("trigger \"%s\" was not created by bf_track() or cf_track()", trigger->tgname));
 	return tracking;
 }
 
+bool
+trigger_adds_keys(const Trigger *trigger)
+{
+	return TRIGGER_FOR_ROW(trigger->tgtype) &&
+		   (TRIGGER_FOR_INSERT(trigger->tgtype) || TRIGGER_FOR_UPDATE(trigger->tgtype));
+}
+
+bool
+trigger_is_off(const Trigger *trigger)
+{
+	return trigger->tgenabled == TRIGGER_DISABLED || trigger->tgenabled == TRIGGER_FIRES_ON_REPLICA;
+}
+
 List *
 trackings_of(Relation rel, Oid schema, bool one_for_each)
 {
 	TriggerDesc *triggers = CopyTriggerDesc(rel->trigdesc);
+	Oid function = track_function(schema);
 	List *trackings = NIL;
 
 	for (int i = 0; triggers && i < triggers->numtriggers; i++)
 	{
 		const Trigger *trigger = &triggers->triggers[i];
 
-		if (get_func_namespace(trigger->tgfoid) != schema ||
-			strcmp(get_func_name(trigger->tgfoid), TRACK_FUNCTION) != 0 ||
-			(one_for_each &&
-			 !(TRIGGER_FOR_ROW(trigger->tgtype) && TRIGGER_FOR_INSERT(trigger->tgtype))))
+		if (trigger->tgfoid != function || (one_for_each && !(TRIGGER_FOR_ROW(trigger->tgtype) &&
+															  TRIGGER_FOR_INSERT(trigger->tgtype))))
 			continue;
 
 		Tracking *tracking = palloc(sizeof(Tracking));
@@ -111,136 +157,65 @@ tracking_named(List *trackings, const char *stem)
 	return NULL;
 }
 
-static TupleTableSlot *
-make_sort_slot(void)
+List *
+adding_triggers_of(Oid source, Oid schema, Snapshot snapshot)
 {
-	TupleDesc row = CreateTemplateTupleDesc(SORT_COLUMNS);
+	Oid function = track_function(schema);
+	Relation catalog = table_open(TriggerRelationId, AccessShareLock);
+	List *rows = NIL;
+	ScanKeyData key;
+	HeapTuple version;
 
-	for (int column = 1; column <= SORT_COLUMNS; column++)
-		TupleDescInitEntry(row, (AttrNumber) column, NULL, INT8OID, -1, 0);
-	return MakeSingleTupleTableSlot(row, &TTSOpsMinimalTuple);
-}
+	ScanKeyInit(&key, Anum_pg_trigger_tgrelid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(source));
 
-static void
-sort_key(Tuplesortstate *sort, TupleTableSlot *slot, SharedKey key, uint64 roots)
-{
-	ExecClearTuple(slot);
-	memset(slot->tts_isnull, false, SORT_COLUMNS);
-	slot->tts_values[SORT_ROOT] = UInt64GetDatum(key.id % roots);
-	slot->tts_values[SORT_ID] = UInt64GetDatum(key.id);
-	slot->tts_values[SORT_HASH] = UInt64GetDatum(key.hash);
-	tuplesort_puttupleslot(sort, ExecStoreVirtualTuple(slot));
-}
+	SysScanDesc scan =
+		systable_beginscan(catalog, TriggerRelidNameIndexId, true, snapshot, 1, &key);
 
-/*
- * Reads the rows as they are now, whatever the isolation level.  But a key may be removed only by
- * one who sees its addition, so the keys of rows that the transaction cannot see stay.
- */
-static void
-sort_rows(Tuplesortstate *sort, TupleTableSlot *slot, Relation source, AttrNumber column,
-		  uint64 roots, bool removes)
-{
-	Oid type = element_key_type(TupleDescAttr(RelationGetDescr(source), column - 1)->atttypid);
-	Snapshot latest = RegisterSnapshot(GetLatestSnapshot());
-	Snapshot own = RegisterSnapshot(GetTransactionSnapshot());
-	TableScanDesc scan = table_beginscan(source, latest, 0, NULL);
-	TupleTableSlot *row = table_slot_create(source, NULL);
-	MemoryContext key_memory =
-		AllocSetContextCreate(CurrentMemoryContext, "bitmap keys", ALLOCSET_DEFAULT_SIZES);
-
-	while (table_scan_getnextslot(scan, ForwardScanDirection, row))
+	while ((version = systable_getnext(scan)))
 	{
-		ItemPointerData place = row->tts_tid;
+		Form_pg_trigger form = (Form_pg_trigger) GETSTRUCT(version);
 		bool is_null;
+		Datum condition =
+			heap_getattr(version, Anum_pg_trigger_tgqual, RelationGetDescr(catalog), &is_null);
+		TriggerRow row = {.trigger = {.tgfoid = form->tgfoid,
+									  .tgtype = form->tgtype,
+									  .tgenabled = form->tgenabled,
+									  .tgisclone = OidIsValid(form->tgparentid)}};
 
-		CHECK_FOR_INTERRUPTS();
-		if (removes && IsolationUsesXactSnapshot() &&
-			!table_tuple_fetch_row_version(source, &place, own, row))
+		if (form->tgfoid != function || is_null || !trigger_adds_keys(&row.trigger))
 			continue;
-
-		Datum value = slot_getattr(row, column, &is_null);
-
-		if (is_null)
-			continue;
-
-		MemoryContext caller = MemoryContextSwitchTo(key_memory);
-		SharedKey key = shared_key(key_of_element(value, type));
-
-		MemoryContextSwitchTo(caller);
-		MemoryContextReset(key_memory);
-		sort_key(sort, slot, key, roots);
+		row.trigger.tgname = pstrdup(NameStr(form->tgname));
+		row.trigger.tgqual = TextDatumGetCString(condition);
+		row.version = heap_copytuple(version);
+		if (read_tracking(&row.trigger, &row.tracking))
+			rows = lappend(rows, memcpy(palloc(sizeof(row)), &row, sizeof(row)));
 	}
-	MemoryContextDelete(key_memory);
-	ExecDropSingleTupleTableSlot(row);
-	table_endscan(scan);
-	UnregisterSnapshot(own);
-	UnregisterSnapshot(latest);
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return rows;
 }
 
-/* Additions wait for their roots, so that an older snapshot finds each of those changed. */
-static void
-pass_sorted_keys(SharedTable *table, Tuplesortstate *sort, TupleTableSlot *slot, BufFile *removals)
+List *
+dependent_triggers(Oid catalog, Oid object, int limit)
 {
-	SharedKey *keys = palloc(SORTED_BATCH * sizeof(SharedKey));
-	KeyBatch batch = {.keys = keys, .wait = true};
+	Relation depend = table_open(DependRelationId, AccessShareLock);
+	List *triggers = NIL;
+	ScanKeyData keys[2];
+	HeapTuple row;
 
-	do
-	{
-		batch.count = 0;
-		while (batch.count < SORTED_BATCH && tuplesort_gettupleslot(sort, true, false, slot, NULL))
-		{
-			slot_getallattrs(slot);
-			keys[batch.count++] = (SharedKey){.id = DatumGetUInt64(slot->tts_values[SORT_ID]),
-											  .hash = DatumGetUInt64(slot->tts_values[SORT_HASH])};
-		}
-		if (removals)
-			BufFileWrite(removals, keys, batch.count * sizeof(SharedKey));
-		else
-			shared_change(table, &batch);
-	} while (batch.count == SORTED_BATCH);
-	pfree(keys);
-}
+	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(catalog));
+	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(object));
 
-/* In the order of their roots, the keys of any number of rows write each shard about once. */
-void
-tracking_pass_rows(const Tracking *tracking, Relation source, BufFile *removals)
-{
-	AttrNumber sort_column = SORT_ROOT + 1;
-	Oid less = Int8LessOperator;
-	Oid collation = InvalidOid;
-	bool nulls_first = false;
-	TupleTableSlot *slot = make_sort_slot();
-	Tuplesortstate *sort =
-		tuplesort_begin_heap(slot->tts_tupleDescriptor, 1, &sort_column, &less, &collation,
-							 &nulls_first, maintenance_work_mem, NULL, 0);
-	SharedTable table;
+	SysScanDesc scan =
+		systable_beginscan(depend, DependReferenceIndexId, true, NULL, lengthof(keys), keys);
 
-	shared_table_open(&table, tracking->filter, ACCESS_WRITE);
-	CommandCounterIncrement();
-	sort_rows(sort, slot, source, tracking->column, table.parameters.roots, removals != NULL);
-	tuplesort_performsort(sort);
-	pass_sorted_keys(&table, sort, slot, removals);
-	shared_table_close(&table);
-	ExecDropSingleTupleTableSlot(slot);
-	tuplesort_end(sort);
-}
-
-void
-tracking_remove_keys(SharedTarget filter, BufFile *removals)
-{
-	SharedKey *keys = palloc(SORTED_BATCH * sizeof(SharedKey));
-	KeyBatch batch = {.keys = keys, .removes = true, .were_added = true};
-	SharedTable table;
-
-	if (BufFileSeek(removals, 0, 0, SEEK_SET) != 0)
-		ereport(ERROR, errcode_for_file_access(), errmsg("could not rewind temporary file"));
-	shared_table_open(&table, filter, ACCESS_WRITE_GRANTED);
-	do
-	{
-		batch.count =
-			BufFileRead(removals, keys, SORTED_BATCH * sizeof(SharedKey)) / sizeof(SharedKey);
-		shared_change(&table, &batch);
-	} while (batch.count == SORTED_BATCH);
-	shared_table_close(&table);
-	pfree(keys);
+	while (list_length(triggers) < limit && (row = systable_getnext(scan)))
+		if (((Form_pg_depend) GETSTRUCT(row))->classid == TriggerRelationId)
+			triggers = lappend_oid(triggers, ((Form_pg_depend) GETSTRUCT(row))->objid);
+	systable_endscan(scan);
+	table_close(depend, AccessShareLock);
+	return triggers;
 }

@@ -1,20 +1,20 @@
 /*
  * tracking.h
- *		What a table's triggers say about the filters that track it; passing its rows to one.
+ *		What a table's triggers say about the filters that track it.
  *
  * The triggers of one tracking are named STEM_ROLE.  Their WHEN conditions name the filter and the
  * column.  Unlike arguments, a condition follows a rename, is adapted to each partition, and makes
- * PostgreSQL refuse to drop what it names.
+ * PostgreSQL refuse to drop what it names.  For a new key, the condition also calls NOTE_FUNCTION.
  */
 #ifndef BITMAP_PG_SHARED_TRACKING_H
 #define BITMAP_PG_SHARED_TRACKING_H
 
-#include "storage/buffile.h"
 #include "utils/reltrigger.h"
 
 #include "pg/shared_filter/table.h"
 
 #define TRACK_FUNCTION "bitmap_track"
+#define NOTE_FUNCTION "bitmap_track_key"
 
 typedef struct Tracking
 {
@@ -22,13 +22,24 @@ typedef struct Tracking
 	SharedTarget filter;
 	AttrNumber column; /* invalid for a statement's trigger */
 	bool is_inherited; /* from a partitioned table */
+	bool notes_keys;   /* the condition calls NOTE_FUNCTION */
 } Tracking;
 
 extern char *trigger_name(const char *stem, const char *role);
 extern bool has_trigger(Oid source, const char *stem, const char *role);
 
-/* For a trigger of TRACK_FUNCTION. */
+extern Oid track_function(Oid schema);
+
+/* For a trigger of TRACK_FUNCTION.  If it was made by hand, these return false or raise an error.
+ */
+extern bool read_tracking(const Trigger *trigger, Tracking *tracking);
 extern Tracking tracking_of_trigger(const Trigger *trigger);
+
+/* Whether this is a row trigger for INSERT or UPDATE, without which the filter would miss keys. */
+extern bool trigger_adds_keys(const Trigger *trigger);
+
+/* Whether it is disabled, or fires only for a replica. */
+extern bool trigger_is_off(const Trigger *trigger);
 
 /* The table's triggers of TRACK_FUNCTION, as a list of Tracking: all, or only those for INSERT. */
 extern List *trackings_of(Relation rel, Oid schema, bool one_for_each);
@@ -36,11 +47,21 @@ extern List *trackings_of(Relation rel, Oid schema, bool one_for_each);
 /* The first in the list with that stem, or NULL. */
 extern const Tracking *tracking_named(List *trackings, const char *stem);
 
+/* A row of pg_trigger.  Of "trigger", only what the functions above read is filled in. */
+typedef struct TriggerRow
+{
+	Trigger trigger;
+	Tracking tracking;
+	HeapTuple version;
+} TriggerRow;
+
 /*
- * Adds the keys of a table's own rows, or, given a file, saves them there for removal.  The
- * caller's lock keeps writers out.
+ * The table's triggers that add keys, as a snapshot sees them, or as they are now if it is NULL.
+ * The table need not be locked.
  */
-extern void tracking_pass_rows(const Tracking *tracking, Relation source, BufFile *removals);
-extern void tracking_remove_keys(SharedTarget filter, BufFile *removals);
+extern List *adding_triggers_of(Oid source, Oid schema, Snapshot snapshot);
+
+/* The OIDs of at most "limit" triggers that depend on a table or a function. */
+extern List *dependent_triggers(Oid catalog, Oid object, int limit);
 
 #endif

@@ -2,9 +2,10 @@
  * trigger.c
  *		The trigger function that passes a table's changes to the filters that track it.
  *
- * Only a row's trigger fires however the row arrives, but a new version of a shard for each row
- * would make a bulk load very slow.  So the triggers before and after a statement mark it as open,
- * and meanwhile its keys are held here.  With no statement open, a key is written at once.
+ * The keys come from row triggers, since only those fire for every way in which a row can arrive.
+ * But writing a new version of a shard for each row would make a bulk load very slow.  So the
+ * triggers before and after a statement mark it as open, and meanwhile its keys are held here.
+ * With no statement open, a key is written at once.
  *
  * A statement within another one can delete a row whose own trigger has yet to fire.  Removals are
  * therefore held until the outermost statement ends, so that none comes before its addition.  Where
@@ -18,6 +19,7 @@
 #include "catalog/partition.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
+#include "replication/worker_internal.h"
 #include "utils/fmgroids.h"
 #include "utils/guc.h"
 #include "utils/memutils.h"
@@ -25,7 +27,9 @@
 
 #include "pg/runtime/key.h"
 #include "pg/shared_filter/batch.h"
-#include "pg/shared_filter/tracking.h"
+#include "pg/shared_filter/fill.h"
+#include "pg/shared_filter/pending.h"
+#include "pg/shared_filter/sources.h"
 
 /* The most keys to hold whatever the memory, well within what a batch can have. */
 #define HELD_KEYS_MAX (1 << (BATCH_POSITION_BITS - 2))
@@ -39,7 +43,9 @@ typedef struct TrackedColumn
 	SharedTarget filter;
 	AttrNumber column;
 	Oid key_type;
-	bool is_restoring;
+	bool is_copied; /* a restore or a subscription brings the keys in the filter's own rows */
+	bool removes;
+	bool notes_keys;
 	List *ancestors;           /* of a partition */
 	bool has_untracked_parent; /* at any height; unset for INSERT */
 } TrackedColumn;
@@ -78,6 +84,12 @@ static List *late_removals; /* of HeldKeys, oldest first */
 
 /* A held removal may have overtaken its addition. */
 static bool has_nested_removal;
+
+static size_t
+held_keys_limit(void)
+{
+	return Min(maintenance_work_mem * (size_t) 1024 / HELD_KEY_BYTES, HELD_KEYS_MAX);
+}
 
 static void
 forget_keys(HeldKeys *held)
@@ -144,6 +156,7 @@ end_transaction(XactEvent event, void *unused)
 	held_keys = NIL;
 	late_removals = NIL;
 	has_nested_removal = false;
+	pending_end_transaction();
 }
 
 static void
@@ -177,9 +190,11 @@ end_subtransaction(SubXactEvent event, SubTransactionId own, SubTransactionId pa
 			forget_keys(held);
 		}
 	}
+	pending_end_subtransaction(own,
+							   event == SUBXACT_EVENT_ABORT_SUB && !open_statements && !held_keys);
 }
 
-/* Each is noted by itself, since the second can fail for lack of memory. */
+/* Each callback has its own flag, since registering the second can fail for lack of memory. */
 static void
 register_callbacks(void)
 {
@@ -220,6 +235,8 @@ write_keys(bool with_removals)
 		write_held_keys(true);
 	if (!held_keys)
 		has_nested_removal = false;
+	if (!held_keys && !open_statements)
+		pending_keys_written();
 }
 
 /* The current subtransaction's entry that is like "wanted".  Its entries end the list. */
@@ -277,7 +294,7 @@ hold_within_memory(const TrackedColumn *tracked, TupleTableSlot *row, bool remov
 	size_t count = hold_key(&held_keys, (HeldKeys){.filter = tracked->filter, .removes = removes},
 							tracked, row);
 
-	if (count >= Min(maintenance_work_mem * (size_t) 1024 / HELD_KEY_BYTES, HELD_KEYS_MAX))
+	if (count >= held_keys_limit())
 		write_keys(!has_nested_removal);
 }
 
@@ -333,6 +350,30 @@ is_being_restored(Relation source, const Tracking *tracking)
 		   !has_trigger(RelationGetRelid(source), tracking->stem, "begin");
 }
 
+/* Whether this process applies a subscription that has the filter as well as the table. */
+static bool
+is_being_replicated(SharedTarget filter)
+{
+	return MySubscription && MySubscription->oid == sources_of(filter)->subscription;
+}
+
+/*
+ * A key may be removed only if it was added, which is in doubt while a trigger is off.  A filter
+ * that a subscription writes is left to the publisher.
+ */
+static bool
+may_remove_keys(const TriggerData *event, SharedTarget filter)
+{
+	const TriggerDesc *all = event->tg_relation->trigdesc;
+
+	for (int i = 0; all && i < all->numtriggers; i++)
+		if (all->triggers[i].tgfoid == event->tg_trigger->tgfoid &&
+			trigger_adds_keys(&all->triggers[i]) && trigger_is_off(&all->triggers[i]) &&
+			tracking_of_trigger(&all->triggers[i]).filter.relid == filter.relid)
+			return false;
+	return !OidIsValid(sources_of(filter)->subscription);
+}
+
 /* The rights are checked here, since the statement that writes the keys may be another user's. */
 static const TrackedColumn *
 tracked_column(FunctionCallInfo fcinfo, const TriggerData *event)
@@ -346,10 +387,19 @@ tracked_column(FunctionCallInfo fcinfo, const TriggerData *event)
 		*tracked = (TrackedColumn){
 			.filter = tracking.filter,
 			.column = tracking.column,
+			.notes_keys = tracking.notes_keys,
 			.key_type = element_key_type(TupleDescAttr(row, tracking.column - 1)->atttypid),
-			.is_restoring = is_being_restored(event->tg_relation, &tracking)};
-		if (!tracked->is_restoring)
+			.is_copied = is_being_restored(event->tg_relation, &tracking) ||
+						 is_being_replicated(tracking.filter)};
+		if (!tracked->is_copied)
+		{
 			tracked->filter.kind = shared_table_check(tracking.filter, ACCESS_WRITE);
+			tracked->removes = !TRIGGER_FIRED_BY_INSERT(event->tg_event) &&
+							   tracked->filter.kind->remove &&
+							   may_remove_keys(event, tracking.filter);
+			if (!TRIGGER_FIRED_BY_DELETE(event->tg_event))
+				require_not_subscribed(tracking.filter);
+		}
 		if (event->tg_relation->rd_rel->relispartition)
 		{
 			MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
@@ -384,13 +434,18 @@ has_open_statement(const TrackedColumn *tracked, Oid source)
 static void
 track_row(const TrackedColumn *tracked, const TriggerData *event)
 {
-	if (tracked->is_restoring)
+	if (tracked->is_copied)
 		return;
-	if (TRIGGER_FIRED_BY_INSERT(event->tg_event))
-		hold_within_memory(tracked, event->tg_trigslot, false);
-	if (TRIGGER_FIRED_BY_UPDATE(event->tg_event))
-		hold_within_memory(tracked, event->tg_newslot, false);
-	if (!TRIGGER_FIRED_BY_INSERT(event->tg_event) && tracked->filter.kind->remove)
+	if (!TRIGGER_FIRED_BY_DELETE(event->tg_event))
+	{
+		TupleTableSlot *row =
+			TRIGGER_FIRED_BY_INSERT(event->tg_event) ? event->tg_trigslot : event->tg_newslot;
+
+		hold_within_memory(tracked, row, false);
+		if (tracked->notes_keys && !slot_attisnull(row, tracked->column))
+			pending_trigger_fired();
+	}
+	if (tracked->removes)
 		hold_removal(tracked, event);
 	if (!has_open_statement(tracked, RelationGetRelid(event->tg_relation)))
 		write_keys(!open_statements);
@@ -408,7 +463,10 @@ note_as_open(List **list, OpenStatement statement)
 	MemoryContextSwitchTo(caller);
 }
 
-/* The actions of foreign keys can end more often than they begin.  Then the result is all zeros. */
+/*
+ * Returns zeros if no such statement is open.  That happens in the actions of foreign keys, for
+ * which PostgreSQL can fire the AFTER STATEMENT trigger more often than the BEFORE one.
+ */
 static OpenStatement
 note_as_ended(List **list, Oid source)
 {
@@ -440,6 +498,7 @@ begin_truncation(const TriggerData *event)
 
 	/* A partitioned table has no rows, and the trigger of each partition fires too. */
 	if (!rows || source->rd_rel->relkind != RELKIND_RELATION ||
+		!may_remove_keys(event, rows->filter) ||
 		!shared_table_check(rows->filter, ACCESS_WRITE)->remove)
 		return;
 
@@ -490,3 +549,16 @@ SQL_FUNCTION(bitmap_track)
 	}
 	return PointerGetDatum(NULL);
 }
+
+/* (filter, key), in the WHEN condition of a row trigger.  Always true. */
+static Datum
+note_key(FunctionCallInfo fcinfo, KeyKind kind)
+{
+	register_callbacks();
+	if (!PG_ARGISNULL(0) && !PG_ARGISNULL(1))
+		pending_note(PG_GETARG_OID(0), shared_hash(key_of_datum(PG_GETARG_DATUM(1), kind)),
+					 held_keys_limit());
+	PG_RETURN_BOOL(true);
+}
+
+SQL_KEY_FUNCTIONS(bitmap_track_key, note_key);
