@@ -1,6 +1,6 @@
 /*
  * buffer_hint.c
- *		A table of hints for each process, in which neighbouring blocks are neighbours.
+ *		Keeps a table of hints in each process.  Consecutive blocks have consecutive entries.
  */
 #include "postgres.h"
 
@@ -18,7 +18,10 @@
 /* Covers 4 GB of pages.  Only the part that is used takes memory. */
 #define HINTS (1 << 19)
 
-/* A pin by hint does not count as a use, so one read in so many goes the usual way. */
+/*
+ * ReadRecentBuffer() does not raise a buffer's usage count, so a page that is only read by hint
+ * would be evicted.  One read in this many therefore goes through ReadBuffer().
+ */
 #define READS_PER_USE 16
 
 static Buffer hints[HINTS];

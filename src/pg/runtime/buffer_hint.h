@@ -1,9 +1,11 @@
 /*
  * buffer_hint.h
- *		Remembers which buffer a block was last found in.
+ *		Remembers which shared buffer a block was last found in.
  *
- * A query touches thousands of pages and does little on each, so looking them up in the server's
- * table would be a quarter of its time.  A hint may be wrong; the server checks it.
+ * The index's check of changed heap pages touches thousands of pages and does little on each, so
+ * much of its time would go to looking them up in the buffer mapping table.  A hint skips that
+ * lookup.  It may be wrong, and ReadRecentBuffer() checks it.  A correct hint also proves that the
+ * block exists, which toast_fetch.c relies on when it guesses where a chunk lies.
  */
 #ifndef BITMAP_PG_BUFFER_HINT_H
 #define BITMAP_PG_BUFFER_HINT_H
@@ -18,8 +20,8 @@ extern Buffer read_buffer_by_hint(Relation rel, BlockNumber block);
 extern Buffer read_buffer_if_hinted(Relation rel, BlockNumber block);
 
 /*
- * Asks memory for what pinning the block will touch, and for its first bytes.  Returns where the
- * page is if the hint is right, or NULL: an address that is good for prefetching alone.
+ * Prefetches the block's buffer descriptor and its first bytes.  Returns the page's probable
+ * address, or NULL.  The page is not pinned, so the address is good only for more prefetching.
  */
 extern const char *prefetch_hinted_page(Relation rel, BlockNumber block, size_t bytes);
 

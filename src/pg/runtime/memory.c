@@ -20,8 +20,8 @@
 #define MAPPED_SIZE_MAX ((size_t) 31 << 20)
 
 /*
- * The two ends of a block fill no huge page.  One call maps each for far less than its faults.
- * Under 4 MB thus become resident, whether or not they are ever written.
+ * Pre-faults the parts at a block's two ends that huge pages do not cover.  One call costs far less
+ * than their page faults.  It makes under 4 MB resident, whether or not that is ever written.
  */
 static inline void
 map_small_pages(char *start, size_t size)
@@ -70,10 +70,10 @@ host_free(void *memory)
 }
 
 /*
- * glibc gives memory back to the kernel for each block larger than any that it has freed so far,
- * and whenever twice that lies free.  Values that grow from row to row would thus always be written
- * to fresh pages, which takes five times as long.  Freeing a larger block, untouched, moves both
- * thresholds out of their way.
+ * glibc maps a block separately if it is larger than any that it has freed so far, and returns free
+ * memory to the kernel once there is twice that much.  Values that grow from row to row would thus
+ * always be written to fresh pages, which takes five times as long.  Allocating and freeing one
+ * larger block, without touching it, raises both thresholds.
  */
 void
 expect_values_of_size(size_t size)

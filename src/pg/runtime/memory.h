@@ -1,6 +1,6 @@
 /*
  * memory.h
- *		Advice to the kernel and to malloc, which spares page faults.
+ *		Advice to the kernel and to malloc, to avoid page faults.
  */
 #ifndef BITMAP_PG_MEMORY_H
 #define BITMAP_PG_MEMORY_H

@@ -2,13 +2,14 @@
  * toast_fetch.c
  *		Copies bytes of an uncompressed external value out of its TOAST table.
  *
- * Most operations on stored sets spend more time here than on the sets.  The server's own loop
- * locks a page and fills a tuple slot for each chunk, and waits for memory several times on each
- * page.  This one locks each page once, and prefetches the next while it copies.
+ * Most operations on stored sets spend more time here than on the sets.  PostgreSQL's own loop
+ * locks a page and fills a tuple slot for each chunk, and has several cache misses on each page.
+ * This one locks each page once, and prefetches the next while it copies.
  *
- * For a small slice, the index costs several times as much as the copy.  So a value that this
- * process has read before is first looked for where it was then.  A chunk says which it is, and at
- * the first that is not in its place, the index takes over.
+ * For a small slice, searching the TOAST index costs several times as much as the copy.  So if this
+ * process has read the value before, we first look where its chunks were then (toast_places.c).
+ * Each chunk holds its value's id and its sequence number, so a wrong guess is noticed.  The index
+ * then finds the rest.
  */
 #include "postgres.h"
 
@@ -92,7 +93,7 @@ find_row(const Fetch *fetch, Buffer buffer, HeapTuple tuple)
 	return row_of(tuple)->id == fetch->value;
 }
 
-/* A page fills from its end.  A slice of a few chunks would wait for it, and use little of it. */
+/* A page is filled from its end, so prefetching starts there.  A short slice would not gain. */
 static inline void
 plan_prefetch(Fetch *fetch, const char *next_page)
 {
@@ -101,7 +102,9 @@ plan_prefetch(Fetch *fetch, const char *next_page)
 	fetch->ahead = next_page && is_wanted ? next_page + BLCKSZ : NULL;
 }
 
-/* Asks for a line of the next page with each one copied: all at once, they would stall the copy. */
+/*
+ * Prefetches a cache line of the next page for each one copied.  All at once would stall the copy.
+ */
 static inline void
 copy_bytes(Fetch *fetch, const char *from, size_t size)
 {
@@ -185,7 +188,7 @@ copy_without_index(Fetch *fetch)
 	}
 }
 
-/* Would copy_without_index() go from the one to the other? */
+/* Does "place" follow "previous", as copy_without_index() would guess? */
 static inline bool
 is_in_line(ItemPointer previous, ItemPointer place)
 {

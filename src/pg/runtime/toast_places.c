@@ -3,7 +3,9 @@
  *		Remembers, in each process, where the chunks of TOAST values were last found.
  *
  * A value is written in one go, so nearly every chunk follows the one before, four to a page.  Only
- * the exceptions take an entry, and each value one more, from which other places are estimated.
+ * a chunk that breaks this pattern gets an entry.  Each value also gets one entry called its
+ * landmark, from which the places of its other chunks are estimated.  All of these are only
+ * guesses: toast_fetch.c checks each chunk that it finds.
  */
 #include "postgres.h"
 

@@ -13,7 +13,7 @@ typedef struct Chunk
 	int32 sequence;
 } Chunk;
 
-/* For a chunk that the index had to find: the first of a slice, or one that is out of line. */
+/* For a chunk that the index had to find: a slice's first, or one that does not follow the last. */
 extern void remember_place(Chunk chunk, ItemPointerData place);
 
 /* False, with "place" left as it is, unless this very chunk is remembered. */
