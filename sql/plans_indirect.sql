@@ -18,6 +18,9 @@ SELECT query, judge.* FROM (VALUES
     ('SELECT b.g FROM users a JOIN others b ON b.id = a.g WHERE a.id <@ #few ORDER BY b.g LIMIT 2', NULL),
     ('SELECT b.id FROM users a JOIN others b USING (id) WHERE b.id <@ #old ORDER BY b.created DESC LIMIT 1',
      'SELECT (SELECT name FROM others WHERE id = a.id) FROM users a WHERE id = ANY (#old::bigint[])'),
+    ('WITH j AS MATERIALIZED (SELECT b.* FROM users a JOIN others b USING (id) WHERE a.id <@ #old) '
+     'SELECT id FROM j ORDER BY created DESC LIMIT 1',
+     'SELECT (SELECT name FROM others WHERE id = a.id) FROM users a WHERE id = ANY (#old::bigint[])'),
     ('WITH kinds AS MATERIALIZED (SELECT generate_series(0, 1) AS n) '
      'SELECT b.g FROM users a JOIN others b ON b.id = a.g JOIN kinds ON n = b.g % 2 WHERE a.id <@ #few ORDER BY b.g LIMIT 1', NULL),
     ('SELECT count(b.name) FROM users a JOIN others b USING (id) WHERE a.id <@ #few', NULL),
