@@ -153,7 +153,7 @@ bloom_is_past_twice_its_rate(Source *filter, FilterInfo *info)
 {
 	const BloomHeader *header = bloom_header(filter);
 
-	/* No layer passes the rate by itself, and estimating one's takes microseconds. */
+	/* Each layer keeps the rate, so two cannot exceed twice it.  An estimate takes microseconds. */
 	if (header->fpp == 0 || (header->layout == LAYOUT_NATIVE && header->layers <= 2))
 		return false;
 	*info = bloom_info(filter);

@@ -35,7 +35,7 @@ extern bool bloom_validate(const uint8_t *bytes, size_t size, Fault *fault);
 extern bool bloom_contains(Source *filter, Key key);
 extern FilterInfo bloom_info(Source *filter);
 
-/* Fills in "info" if so.  The answer is no for an imported filter, whose rate is unknown. */
+/* Fills in "info" when it returns true.  False for an imported filter, whose rate is unknown. */
 extern bool bloom_is_past_twice_its_rate(Source *filter, FilterInfo *info);
 
 /* Starts to bring what a probe for the key will read into the cache, from a filter in memory. */

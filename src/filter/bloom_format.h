@@ -45,7 +45,9 @@ typedef struct __attribute__((packed, may_alias)) BloomLayer
 #define LANES_STEP 4
 #define LANES_MAX 64
 
-/* A union can have millions.  With this many, a batch of keys takes about a millisecond. */
+/*
+ * A union can have millions of layers.  With this many, a batch of keys takes about a millisecond.
+ */
 #define MANY_LAYERS 1024
 
 static inline bool

@@ -116,7 +116,7 @@ integer_of_key(Key key, BloomLayout layout)
 	{
 		Key spelled = key_spell(key, space);
 
-		/* Other bytes would not be fit to quote in an error. */
+		/* The error quotes the key, which is safe in every encoding only for ASCII. */
 		for (uint32_t i = 0; i < spelled.length; i++)
 			if (spelled.bytes[i] == 0 || spelled.bytes[i] > 127)
 				fail(FAULT_TEXT, "layout %s takes only keys that spell an integer",

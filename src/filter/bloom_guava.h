@@ -14,7 +14,10 @@ typedef enum GuavaStrategy
 	STRATEGY_64_BIT
 } GuavaStrategy;
 
-/* Added to the stored strategy until there are words, so that a cut filter is not an empty one. */
+/*
+ * Added to the stored strategy while a filter has no words, so that a truncated filter is not
+ * mistaken for an empty one.
+ */
 #define STRATEGY_NO_WORDS 0x80
 
 static inline GuavaStrategy

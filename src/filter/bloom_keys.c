@@ -77,7 +77,10 @@ probe(Source *filter, uint32_t layers, KeyHash hash)
 		const uint8_t *block = read_block(filter, offset, layer, hash);
 		bool found = visit_block(block, layer->lanes, hash.pattern, false) == 0;
 
-		/* Not branching on the last layer's answer lets the caller run on during the miss. */
+		/*
+		 * There is no branch on the last layer's answer, so the processor can continue with the
+		 * caller during the cache miss.
+		 */
 		if (layers == 1)
 			return found;
 		if (found)
@@ -185,7 +188,9 @@ bloom_prefetch(Source *filter, Key key)
 {
 	const BloomHeader *header = bloom_header(filter);
 
-	/* Of so many blocks, the first would have left the cache again before the probe. */
+	/*
+	 * With this many layers, the first prefetched block would be evicted before the probe reads it.
+	 */
 	if (header->layout != LAYOUT_NATIVE || header->layers > MANY_LAYERS)
 		return;
 

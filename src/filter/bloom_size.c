@@ -19,7 +19,10 @@
 /* With less, a filter at 1e-9 would be over a quarter larger than the classic one. */
 #define FIRST_SHARE 0.85
 
-/* In keys a block.  The highest rate needs 101, and the least is enough to hold one key. */
+/*
+ * A load is the mean number of keys in a block.  The highest rate needs 101, and the lowest load is
+ * enough to hold one key.
+ */
 #define LOAD_MIN 2.0
 #define LOAD_MAX 130.0
 
@@ -89,9 +92,9 @@ load_for_rate(double rate)
 }
 
 /*
- * The ones that n keys set vary as those of sqrt(n / lanes) keys would, or less.  Spare room of
- * five times that keeps a filter from growing by chance.  At 1% it is five times sqrt(n), which
- * also covers the shard that gets more than its even share of the keys.
+ * The number of bits that n keys set varies by chance, by about sqrt(n / lanes) keys' worth.  Five
+ * times that in spare room keeps a filter from growing before its capacity.  At 1% it is 5 sqrt(n)
+ * keys, which also covers a shard that gets more than its even share.
  */
 static double
 first_layer_blocks(double capacity, double fpp)

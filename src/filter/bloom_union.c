@@ -11,8 +11,9 @@
 #include "filter/bloom_guava.h"
 
 /*
- * A layer is offered to the one in its own position and to this many of the newest.  Trying them
- * all would make a union of many filters quadratic, and the older ones have refused many already.
+ * A layer may be merged into the layer at its own position, or one of this many of the newest.
+ * Trying them all would make a union of many filters quadratic, and the older ones are likely to be
+ * full.
  */
 #define MERGE_CANDIDATES 64
 
@@ -112,11 +113,14 @@ bloom_unite(Blob *filter, Source *other)
 		return;
 	}
 
-	/* Checking all our own frame for each input would be quadratic: words_at() guards instead. */
+	/*
+	 * Validating the whole result again for each input would be quadratic, so words_at() checks
+	 * each access instead.
+	 */
 	source_read(&own, 0, bloom_head_size(header->layers));
 	bloom_require_frame(other_bytes, other->size);
 
-	/* A filter with no keys has no say in how one with keys will grow. */
+	/* An empty filter's capacity and rate must not replace those of a filter that has keys. */
 	if (header->layers == 0 && other_header->layers > 0)
 	{
 		header->capacity = other_header->capacity;

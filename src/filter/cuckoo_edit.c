@@ -128,7 +128,7 @@ vacant_slot(const Table *table, Spot spot)
 	return first_matched_slot(spot, vacancies & ~(15U * prefer_second));
 }
 
-/* Takes a slot in the last layer that has one to give, or returns NO_SLOT. */
+/* Takes a slot in the last layer that has room, or returns NO_SLOT. */
 static inline uint64_t
 occupy(Cuckoo *cuckoo, KeyHash hash, uint32_t *layer, Spot *spot)
 {

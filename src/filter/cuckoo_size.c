@@ -41,8 +41,8 @@ first_layer_buckets(double capacity)
 }
 
 /*
- * A key that the filter already reports counts as a repeat, which is the fate of half the final
- * rate of them.  The tally has room for these and four standard deviations more.
+ * A new key that is a false positive is stored as a repeat.  Over the filling of a filter, that
+ * happens at half its final rate.  The tally has room for these and four standard deviations more.
  */
 static double
 first_tally_room(double capacity, uint32_t width)

@@ -115,7 +115,10 @@ gather_add(Gatherer *gatherer, const FilterSpec *spec, Key key)
 	require_spec(gatherer, spec);
 	if (fills_at_once(&gatherer->spec))
 	{
-		/* The first key does not wait, so that hash aggregation sees what a new group costs. */
+		/*
+		 * The first key is added at once, so that hash aggregation sees the memory that a new group
+		 * takes.
+		 */
 		gatherer->batch[gatherer->waiting++] = hash;
 		if (gatherer->waiting == FILTER_BATCH || gatherer->filter.size == sizeof(BloomHeader))
 			gather_settle(gatherer);

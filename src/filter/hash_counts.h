@@ -52,7 +52,7 @@ hash_counts_add(HashCounts *counts, KeyHash hash)
 	if (UNLIKELY(part->count >= LESSER(part->room, part->settle_at)))
 		part = hash_counts_make_room(counts, hash);
 
-	/* The processor does not follow this many streams of writes by itself. */
+	/* The hardware prefetcher cannot track this many streams of writes. */
 	__builtin_prefetch(hash_counts_entry(part, LESSER(part->count + 8, part->room - 1)), 1);
 	*hash_counts_entry(part, part->count++) = hash;
 }

@@ -29,7 +29,7 @@ shared_parameters(const ShardKind *kind, double capacity, double fpp)
 {
 	Fault fault;
 
-	/* Of a good capacity only the rate is in question: the limit of one value does not hold. */
+	/* Check a valid capacity as 1, since the size limit of one value does not apply here. */
 	if (!kind->check_parameters(capacity >= 1 && isfinite(capacity) ? 1 : capacity, fpp, &fault))
 		host_raise(&fault);
 	if (capacity > CAPACITY_MAX)
@@ -87,7 +87,7 @@ scramble(uint64_t word)
 	return word ^ word >> 31;
 }
 
-/* The keys of one shard agree in the bits that led them there, so its filter gets others. */
+/* The keys of one shard share the hash bits that chose it, so its filter needs a fresh hash. */
 static KeyHash
 filter_hash(uint64_t hash)
 {
@@ -105,7 +105,7 @@ shard_new(uint64_t number)
 	return shard;
 }
 
-/* Only an overflow from above can have stored a shard. */
+/* A shard can have a row only if its parent has overflowed, or its root has a version for it. */
 static Shard *
 open_shard(ShardTree *tree, uint64_t number, bool may_be_stored)
 {

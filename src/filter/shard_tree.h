@@ -19,7 +19,10 @@
 #define SHARED_ROOTS_MAX (UINT64_C(1) << 29)
 #define FAN_OUT_MAX 16
 
-/* Six versions of a root's row fit its page, since waiting writers keep old ones alive. */
+/*
+ * Six versions of a root's row must fit its page, since the snapshots of waiting writers keep old
+ * versions from being pruned.
+ */
 #define ROOT_LIST_MAX 144
 
 #define SHARD_LIST_MAX (SHARD_BYTES / sizeof(uint64_t))
@@ -94,7 +97,7 @@ top_number(const SharedParameters *parameters, uint64_t root, uint32_t top)
 /* A shard with no key and no row. */
 extern Shard *shard_new(uint64_t number);
 
-/* Ends the loan of a shard's bytes. */
+/* Copies a shard's bytes out of the host's buffer, so that they can be changed. */
 extern void shard_make_copy(Shard *shard);
 
 /* The share of all keys whose probes can meet a shard. */

@@ -16,7 +16,7 @@
 #include "pg/shared_filter/batch.h"
 #include "pg/shared_filter/stored_tree.h"
 
-/* Of a root with more keys, the shards soon are in the cache anyway. */
+/* Past this many keys, a root's shards are in the processor's cache already. */
 #define PREFETCHED_KEYS 64
 
 /* A place in a batch whose keys are sorted by root. */
@@ -142,8 +142,9 @@ shared_probe(SharedTable *table, const KeyBatch *batch)
 }
 
 /*
- * Most of a batch's work is to find that the shards lack its keys.  One that must wait for another
- * does that meanwhile, and later reads again only the few shards that have changed.
+ * Most of a batch's work is to find that the shards lack its keys.  A batch that must wait for
+ * another does this work before it waits, and afterwards reads only the few shards that have
+ * changed.
  */
 static void
 look_ahead(Walk *waiting)
@@ -157,7 +158,7 @@ look_ahead(Walk *waiting)
 	{
 		read_tree(&walk, &tree);
 
-		/* A version that side rows have made in memory is not the one that will be stored. */
+		/* Skip shards that replaying side rows has changed: their versions exist only in memory. */
 		for (size_t n = walk.first; n < walk.end && !tree.shards.has_changed_shard; n++)
 		{
 			CHECK_FOR_INTERRUPTS();
@@ -229,8 +230,9 @@ change_root(const Walk *walk, bool wait)
 }
 
 /*
- * Large batches meet at their first root.  They go in the order of their arrival, since the
- * snapshot of one that is passed over would keep the others' old row versions from being pruned.
+ * Large batches all want the same first root.  They queue for it in order of arrival.  Otherwise
+ * one could wait for long, and its snapshot would keep the others' old row versions from being
+ * pruned.
  */
 static void
 change_first_root(Walk *walk)

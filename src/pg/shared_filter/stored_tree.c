@@ -275,7 +275,10 @@ form_root_row(SharedTable *table, ShardTree *tree)
 	set_column(row, COLUMN_KEYS, bytes_datum(tree->list, room * sizeof(uint64)));
 }
 
-/* The key is known to be free.  A check could wait, and would visit the row's dead versions. */
+/*
+ * The primary key is known to be unused.  A unique check could wait, and would visit the row's dead
+ * versions.
+ */
 static void
 index_row(SharedTable *table, bool is_update)
 {
@@ -374,7 +377,7 @@ root_has_moved(const SharedTable *table, bool wait)
 	return WRITE_REFUSED;
 }
 
-/* Locks on a root's number.  No row has either offset. */
+/* Tuple locks whose block is a root's number.  No real row has either of these offsets. */
 typedef enum RootLock
 {
 	ROOT_CREATION = 0,

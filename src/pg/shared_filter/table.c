@@ -86,7 +86,7 @@ shared_table_create(text *name, Oid schema, const SharedParameters *parameters)
 		appendStringInfo(&sql, "%s %s, ", columns[i].name,
 						 format_type_be_qualified(column_type(i, parameters->kind, schema)));
 
-	/* A scan cannot mark dead entries that are merged with a live one, and so visits them again. */
+	/* Without deduplication, a scan can mark each dead index entry and skip it next time. */
 	appendStringInfo(&sql,
 					 "PRIMARY KEY (shard, part) WITH (deduplicate_items = off)) "
 					 "USING heap WITH (fillfactor = %d, toast_tuple_target = %d)",
@@ -262,8 +262,8 @@ open_indexes(SharedTable *table, bool for_writing)
 }
 
 /*
- * The row never changes, so it is also good for a transaction whose snapshot is older.  It is
- * usually the table's first, which saves a search of the index.
+ * The parameters never change, so SnapshotSelf serves any transaction.  Their row is usually the
+ * table's first, which saves a search of the index.
  */
 static bool
 find_parameters(SharedTable *table)
@@ -468,8 +468,8 @@ shared_table_next_entry(SharedTable *table, int64 *shard)
 }
 
 /*
- * Looking up buffers is the largest part of a batch's time.  The heap skips that for a page that
- * the scan has pinned, but then also the pruning, so both are done for it here.
+ * Looking up buffers is the largest part of a batch's time, so pin the page by a hint.  The heap's
+ * fetch then finds it pinned, and skips both its own look-up and its pruning.  So prune here too.
  */
 static void
 pin_by_hint(IndexScanDesc scan)

@@ -209,7 +209,7 @@ register_callbacks(void)
 	has_second = true;
 }
 
-/* Leaves an outer subtransaction's keys, which a rollback of this one would take with it. */
+/* An outer subtransaction's keys stay held: if written here, a rollback would lose them. */
 static void
 write_held_keys(bool removes)
 {
@@ -485,9 +485,9 @@ note_as_ended(List **list, Oid source)
 }
 
 /*
- * Other tables may feed the same filter, so the keys are removed one by one.  Later triggers still
- * see the rows, so the keys wait in a file.  If such a trigger deletes a row, its key must not go
- * twice.
+ * Other tables may feed the same filter, so TRUNCATE removes its keys one by one.  Later BEFORE
+ * triggers still see the rows, so the keys are saved in a file until the end.  If such a trigger
+ * deletes a row, hold_removal() skips it, so that its key is not removed twice.
  */
 static void
 begin_truncation(const TriggerData *event)
