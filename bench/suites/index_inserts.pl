@@ -1,12 +1,15 @@
 # Writes to items under the index, under the B-trees and GIN, and with only its key. Each contender has
 # a copy of the table. Page images are left out, since they depend on the checkpoint interval.
+# Then tables that grow from nothing: their slowest insert, and their queries against a fresh build.
 use v5.28;
 use warnings;
 use experimental 'signatures';
 
+use List::Util qw(max);
+
 use Bench::Index::Query qw(own_plan);
 use Bench::Index::Setup qw(add_indexes copy_table milliseconds once run_sql warm);
-use Bench::Index::Tables qw(queries query_on row_count table_of);
+use Bench::Index::Tables qw(kinds queries query_on row_count table_of);
 use Bench::Pgbench qw(run_clients without_page_images);
 use Bench::Suite qw(:all);
 
@@ -98,3 +101,77 @@ my $facets = query_on((queries())[3], $tables{ours});
 row 'clients.after' => 'five facets afterwards, against no index', @common, target => faster(1, 'plain'),
   ours => own_plan($tables{ours}, $facets),
   plain => own_plan($tables{ours}, $facets, 'none');
+
+# Copies rows in statements of $batch, and returns by how many ms the slowest exceeds the median.
+my sub slowest_insert ($from, $to, $first, $end, $batch)
+{
+	return run_sql(<<~"SQL", 'SET synchronize_seqscans = off', 'SELECT pg_temp.grow()');
+		CREATE OR REPLACE FUNCTION pg_temp.grow() RETURNS float8 LANGUAGE plpgsql AS \$\$
+		DECLARE
+			next $from;
+			batch ${from}[];
+			start timestamptz;
+			times float8[];
+		BEGIN
+			FOR next IN TABLE $from OFFSET $first LIMIT $end - $first LOOP
+				batch = array_append(batch, next);
+				CONTINUE WHEN cardinality(batch) < $batch;
+				start = clock_timestamp();
+				INSERT INTO $to SELECT * FROM unnest(batch);
+				times = array_append(times, 1000 * date_part('epoch', clock_timestamp() - start));
+				batch = '{}';
+			END LOOP;
+			RETURN (SELECT max(t) - percentile_cont(0.5) WITHIN GROUP (ORDER BY t) FROM unnest(times) AS t);
+		END \$\$
+		SQL
+}
+
+# The server has no autovacuum. These commands come as long before the end as its default thresholds
+# allow, a fifth and a tenth of the table, and writers are left to themselves until then.
+my sub grow ($table, $batch)
+{
+	my $from = table_of($table->{kind});
+	my ($done, $slowest) = (0, 0);
+
+	copy_table($from, $table->{name} =~ s/_$table->{kind}\z//r, 0);
+	add_indexes($table, 'ours');
+	for my $stage ([ 1 / 1.2, 'VACUUM' ], [ 1 / 1.1, 'ANALYZE' ], [1])
+	{
+		my ($share, $command) = @$stage;
+		my $end = int($rows / 2 * $share);
+
+		$slowest = max($slowest, slowest_insert($from->{name}, $table->{name}, $done, $end, $batch) // 0);
+		run_sql("$command $table->{name}") if $command;
+		$done = $end;
+	}
+	return $slowest;
+}
+
+for my $kind (kinds())
+{
+	my %grown;
+
+	for my $case ([ single => 1 ], [ batched => 1024 ])
+	{
+		my ($name, $batch) = @$case;
+		my $slowest;
+
+		$grown{$name} = once(sub () { $slowest = grow(table_of($kind, $name), $batch) });
+		row "slowest.$name.$kind" => 'upkeep in the slowest insert, of ' . int($rows / 2) . " $kind, $name",
+		  needs => ["index_$kind"], setup => $grown{$name}, measure => 'value', unit => 'ms',
+		  target => at_most(50), ours => sub () { $slowest };
+	}
+
+	my $table = table_of($kind, 'batched');
+	my $with_fresh = once(sub () { $grown{batched}->(); add_indexes($table, 'fresh'); warm($table) });
+
+	for my $query (grep { $_->{kind} eq $kind } queries())
+	{
+		my $sql = query_on($query, $table);
+
+		row "grown.$query->{id}" => "$query->{title} afterwards, against a fresh build",
+		  needs => ["index_$kind"], setup => $with_fresh, target => within(1.5, 'plain'),
+		  ours => own_plan($table, $sql),
+		  plain => own_plan($table, $sql, 'fresh');
+	}
+}
