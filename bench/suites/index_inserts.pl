@@ -128,13 +128,13 @@ my sub slowest_insert ($from, $to, $first, $end, $batch)
 
 # The server has no autovacuum. These commands come as long before the end as its default thresholds
 # allow, a fifth and a tenth of the table, and writers are left to themselves until then.
-my sub grow ($table, $batch)
+my sub grow ($table, $batch, @owners)
 {
 	my $from = table_of($table->{kind});
 	my ($done, $slowest) = (0, 0);
 
 	copy_table($from, $table->{name} =~ s/_$table->{kind}\z//r, 0);
-	add_indexes($table, 'ours');
+	add_indexes($table, @owners);
 	for my $stage ([ 1 / 1.2, 'VACUUM' ], [ 1 / 1.1, 'ANALYZE' ], [1])
 	{
 		my ($share, $command) = @$stage;
@@ -154,12 +154,16 @@ for my $kind (kinds())
 	for my $case ([ single => 1 ], [ batched => 1024 ])
 	{
 		my ($name, $batch) = @$case;
-		my $slowest;
+		my ($ours, $floor);
 
-		$grown{$name} = once(sub () { $slowest = grow(table_of($kind, $name), $batch) });
-		row "slowest.$name.$kind" => 'upkeep in the slowest insert, of ' . int($rows / 2) . " $kind, $name",
+		# Any insert can stall, as on a new file of the WAL. The floor shows by how much.
+		$grown{$name} = once(sub () {
+			$floor = grow(table_of($kind, $name), $batch);
+			$ours = grow(table_of($kind, $name), $batch, 'ours');
+		});
+		row "slowest.$name.$kind" => 'the slowest insert less the median, of ' . int($rows / 2) . " $kind, $name",
 		  needs => ["index_$kind"], setup => $grown{$name}, measure => 'value', unit => 'ms',
-		  target => at_most(50), ours => sub () { $slowest };
+		  target => at_most(50, 'floor'), ours => sub () { $ours }, floor => sub () { $floor };
 	}
 
 	my $table = table_of($kind, 'batched');

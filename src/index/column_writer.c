@@ -2,9 +2,9 @@
  * column_writer.c
  *		Chooses a column's encoding from its values, and writes it.
  *
- * Every column gets a dictionary, the code of each row, and zones.  Where values repeat it also
- * gets their counts.  Where there are besides too many of them for a scan of the codes to be about
- * as fast, it gets postings: the rows of each value.
+ * Every column gets a dictionary, the code of each row, and zones.  If its values repeat, it also
+ * gets a count for each.  It then gets postings too, which list the rows of each value, unless it
+ * has so few values that scanning the codes is about as fast.
  */
 #include "index/column_writer.h"
 
@@ -53,8 +53,8 @@ column_draft_memory(const ColumnDraft *draft)
 }
 
 /*
- * The codes, and then the most that is needed beside them: integers twice over to sort them, or
- * postings.  Strings are copied for the host to sort.
+ * Writing needs a code for each value.  Beside those it needs either two copies of wide integers,
+ * to sort them, or the postings.  The host also copies the strings to sort them.
  */
 size_t
 column_write_memory(const ColumnDraft *draft)
@@ -261,7 +261,7 @@ write_zones(const Coded *coded, StreamWriter *stream)
 
 typedef struct Posting
 {
-	uint32_t at;       /* first its size, then where it goes on */
+	uint32_t at;       /* in the first pass its size; in the second, where to write next */
 	uint32_t next_row; /* the one after the last that was added */
 } Posting;
 

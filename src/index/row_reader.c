@@ -1,6 +1,6 @@
 /*
  * row_reader.c
- *		A zone of a column at a time, unpacked.
+ *		Unpacks a column a zone at a time, and serves its rows from that.
  */
 #include "index/row_reader.h"
 

@@ -33,7 +33,7 @@ extern RowCodes row_reader_read(RowReader *reader, uint32_t row);
 /* Fills "numbers", and "starts" if the column is multiple. */
 extern void row_reader_enter_zone(RowReader *reader, uint32_t zone);
 
-/* Makes "elements" have at least these, of which there is one or more. */
+/* Unpacks at least the elements from "start" to "end", which must not be an empty range. */
 extern void row_reader_load_elements(RowReader *reader, uint32_t start, uint32_t end);
 
 /* Writes a row as the record that it came from, given a reader for each column. */

@@ -7,7 +7,8 @@
 #include "core/sort.h"
 #include "index/row_reader.h"
 
-/* Bounds what a byte of a record adds to the memory, which is thus not added up for each row. */
+/* The most memory that a byte of a record can add.  It saves measuring the memory after each row.
+ */
 #define MEMORY_PER_RECORD_BYTE 48
 
 size_t

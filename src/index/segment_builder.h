@@ -2,7 +2,7 @@
  * segment_builder.h
  *		Gathers rows, from records or from other segments, and writes them as segments.
  *
- * Building an index, sealing its log and merging its segments are all this.  Rows may come in any
+ * An index is built, its log sealed and its segments merged through this.  Rows may come in any
  * order.  The builder hands over a segment whenever it has reached its limit of rows or of memory,
  * so it takes no more than that limit and one row.
  */

@@ -24,8 +24,8 @@ typedef struct BulkDelete
 } BulkDelete;
 
 /*
- * Segments are visited in the order of their owners.  Whatever a merge writes meanwhile has a later
- * owner than any before it, so rows cannot move from ahead of the visit to behind it.
+ * Segments are visited in the order of their owners.  A merge between two visits gives its output a
+ * later owner than any that was visited, so no row can escape by moving.
  */
 static SegmentEntry *
 next_segment(const Directory *directory, const BulkDelete *bulk)

@@ -188,7 +188,7 @@ verify_index(Relation heap, Relation rel)
 		fail_index("it holds a row twice");
 
 	/*
-	 * As for a concurrent build, the scan gives the snapshot's rows by the roots of their chains.
+	 * Scan as a concurrent build does: it gives each visible row the TID of its HOT chain's root.
 	 */
 	IndexInfo *info = BuildIndexInfo(rel);
 

@@ -320,8 +320,8 @@ add_up_segments(const Directory *directory, Meta *meta)
 }
 
 /*
- * A crash can leave blocks at the end of the file that are in no WAL record, and so on no standby.
- * Writing the last spare makes all of them exist there.
+ * Sets free pages aside for the log.  After a crash the file may end in blocks that no WAL record
+ * created, which a standby therefore lacks.  Logging the highest spare extends its file that far.
  */
 static void
 add_spares(Change *change, Meta *meta)

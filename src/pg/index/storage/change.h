@@ -21,7 +21,7 @@ typedef struct Change
 	Directory directory;
 	Extents free; /* ascending */
 	BlockNumber blocks;
-	BlockNumber used_end; /* all from here on were free at the start */
+	BlockNumber used_end; /* every block from here on was free at the start */
 	uint64 last_owner;
 
 	/* What change_publish() is to do besides writing the directory. */

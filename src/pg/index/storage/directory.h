@@ -35,7 +35,7 @@ typedef struct SegmentEntry
 	Placement dead; /* a mark for each dead row; empty while there is none */
 	uint32 rows;
 	uint32 dead_rows;
-	uint32 memory; /* that building it took */
+	uint32 memory; /* the bytes that building it took */
 	uint64 origin; /* the least owner among the segments that its rows were first written to */
 } SegmentEntry;
 

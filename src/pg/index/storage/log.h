@@ -22,7 +22,7 @@ log_row(LogPlace place)
 /* Returns whether the log is now long enough to be sealed. */
 extern bool log_append(const BitmapIndex *index, Span record);
 
-/* Like meta_lock(), but "tail" is the very end of the log. */
+/* Like meta_lock(), but also counts the rows on the log's last page, into meta->tail.rows. */
 extern Buffer log_lock_meta(const BitmapIndex *index, int lock, Meta *meta);
 
 /* Does a log that log_lock_meta() described need sealing? */

@@ -88,7 +88,7 @@ move_last_stream(Rewrite *rewrite)
 
 /*
  * The file shrinks on disk at once, so the directory that gave up its last pages must be durable
- * first.  Before the minor releases of February 2025, RelationTruncate() flushes the WAL only for a
+ * first.  In older minor releases, such as 16.4, RelationTruncate() flushes the WAL only for a
  * relation that has a free space map or a visibility map.
  */
 static void
