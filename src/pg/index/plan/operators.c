@@ -61,7 +61,7 @@ offer_btree_operators(RelOptInfo *rel)
 			rel->indexlist = foreach_delete_current(rel->indexlist, cell);
 			continue;
 		}
-		for (int i = 0; i < info->nkeycolumns; i++)
+		for (int i = 0; i < columns.count; i++)
 			if (columns.types[i].kind == COLUMN_PLAIN)
 				info->opfamily[i] = columns.types[i].family;
 	}
