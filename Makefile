@@ -3,7 +3,7 @@ MODULE_big = bitmap
 PGFILEDESC = "bitmap - compressed sets, filters and counters"
 DATA = $(wildcard bitmap--*.sql)
 
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*/*.c src/pg/*/*.c src/pg/*/*/*.c)))
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*/*.c src/pg/*/*.c src/pg/*/*/*.c src/pg/*/*/*/*.c)))
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=bitmap --encoding=UTF8 --no-locale
 ISOLATION = $(sort $(basename $(notdir $(wildcard test/specs/*.spec))))
@@ -23,12 +23,15 @@ include $(PGXS)
 
 override CFLAGS += -Wno-declaration-after-statement
 
+# These loops are written for the compiler to vectorize.
+src/index/lanes.o: override CFLAGS += $(CFLAGS_VECTORIZE)
+
 # The code outside src/pg includes none of the server's headers, and so is told of its assertions.
 ifneq ($(shell grep 'define USE_ASSERT_CHECKING' '$(includedir_server)/pg_config.h'),)
 override CPPFLAGS += -DBITMAP_ASSERTIONS
 endif
 
-$(OBJS): $(wildcard src/*.h src/*/*.h src/pg/*/*.h src/pg/*/*/*.h)
+$(OBJS): $(wildcard src/*.h src/*/*.h src/pg/*/*.h src/pg/*/*/*.h src/pg/*/*/*/*.h)
 
 # The archive for PGXN, made from the last commit.
 DIST = $(EXTENSION)-$(shell sed -n 's/^  "version": "\(.*\)",$$/\1/p' META.json)

@@ -19,9 +19,11 @@ void
 batch_start(Batch *batch, uint32_t rows, const Word *marks, Column *unnest)
 {
 	batch->count = 0;
+	batch->zone = 0;
 	batch->rows = rows;
 	batch->marks = marks;
-	batch->next_row = 0;
+	batch->marked = marks_count(marks, rows);
+	batch->next_row = batch->marked > 0 ? 0 : rows;
 	batch->next_element = 0;
 	batch->list = (RowList){0};
 	batch->unnest = unnest ? host_alloc(sizeof(RowReader)) : NULL;
@@ -213,6 +215,19 @@ batch_next(Batch *batch)
 }
 
 void
+batch_rows(const Batch *batch, uint32_t *out)
+{
+	uint16_t lows[ZONE_ROWS + KERNEL_SLACK / sizeof(Low)];
+	uint32_t first = batch->zone * ZONE_ROWS;
+
+	if (batch->listed)
+		memcpy(out, batch->listed_rows, batch->count * sizeof(uint32_t));
+	else
+		kernels.lows_to_int32(lows, list_marks(batch, first, lows), (int32_t) first,
+							  (int32_t *) out);
+}
+
+void
 batch_codes(const Batch *batch, Column *column, uint32_t *out)
 {
 	uint32_t first = batch->zone * ZONE_ROWS;
@@ -292,11 +307,10 @@ marked_codes(Column *column, const Word *marks)
 	{
 		batch_codes(batch, column, codes);
 		for (uint32_t i = 0; i < batch->count; i++)
-			if (!bit_test(present, codes[i]))
-			{
-				bit_set(present, codes[i]);
-				missing--;
-			}
+		{
+			missing -= !bit_test(present, codes[i]);
+			bit_set(present, codes[i]);
+		}
 	}
 	host_free(batch);
 	return present;

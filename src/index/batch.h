@@ -27,11 +27,12 @@ typedef struct Batch
 
 	uint32_t rows;
 	const Word *marks;
+	uint32_t marked;
 	uint32_t next_row;
 	bool listed; /* otherwise the batch is the marked rows of "zone" */
 	uint32_t zone;
 	uint32_t listed_rows[BATCH_ROOM];
-	RowList list; /* what is left of the marked rows, if the caller has listed them */
+	RowList list; /* what is left of the marked rows, if the caller has set it to them */
 
 	RowReader *unnest;
 	uint32_t next_element;         /* within the next row */
@@ -44,6 +45,9 @@ extern bool batch_next(Batch *batch);
 
 /* The marked rows if they are few, for several walks over them to share; otherwise no list. */
 extern RowList list_few_rows(const Word *marks, uint32_t rows, uint32_t marked);
+
+/* The row of each item.  "out" needs BATCH_ROOM. */
+extern void batch_rows(const Batch *batch, uint32_t *out);
 
 /* "out" needs BATCH_ROOM.  A multiple column must be the one that is unnested. */
 extern void batch_codes(const Batch *batch, Column *column, uint32_t *out);

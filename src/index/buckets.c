@@ -62,16 +62,17 @@ buckets_find(Column *column, const Word *marks, CodesAlike *alike, void *context
 {
 	Buckets *buckets = alloc_zeroed(sizeof(Buckets));
 	Search search = {buckets, alike, context, budget};
-	uint32_t greatest;
 
 	add_edge(buckets, 0);
-	if (marked_code_bounds(column, marks, &buckets->least, &greatest))
+	if (marked_code_bounds(column, marks, &buckets->least, &buckets->greatest))
 	{
-		if (!find_edges(&search, buckets->least, greatest))
+		if (!find_edges(&search, buckets->least, buckets->greatest))
 			return NULL;
 		if (column->stored.has_null)
 			add_edge(buckets, column->stored.value_count);
 	}
+	else
+		buckets->greatest = buckets->least;
 	make_guesses(buckets, column->codes.width);
 	return buckets;
 }

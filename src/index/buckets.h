@@ -16,7 +16,8 @@ typedef struct Buckets
 	uint32_t count;
 	uint32_t *edges; /* the first code of each bucket, and then UINT32_MAX */
 	size_t room;
-	uint32_t least; /* the first code that is known to belong to the first bucket */
+	uint32_t least; /* the codes that are known to belong to a bucket, NULL's aside */
+	uint32_t greatest;
 	uint32_t shift;
 	uint32_t *guesses;
 } Buckets;
@@ -41,11 +42,31 @@ bucket_of_code(const Buckets *buckets, uint32_t code)
 	return bucket;
 }
 
+static inline void
+buckets_of_codes(const Buckets *buckets, const uint32_t *codes, size_t count, uint32_t *out)
+{
+	/* A copy, so that the compiler knows that writing "out" does not change it. */
+	Buckets local = *buckets;
+
+#pragma GCC unroll 4
+	for (size_t i = 0; i < count; i++)
+		out[i] = bucket_of_code(&local, codes[i]);
+}
+
 /* A code that stands for all of a bucket. */
 static inline uint32_t
 code_of_bucket(const Buckets *buckets, uint32_t bucket)
 {
 	return bucket == 0 ? buckets->least : buckets->edges[bucket];
+}
+
+/* The same, but no marked row of the bucket has a later code. */
+static inline uint32_t
+last_code_of_bucket(const Buckets *buckets, uint32_t bucket)
+{
+	uint32_t first = code_of_bucket(buckets, bucket);
+
+	return GREATER(first, LESSER(buckets->edges[bucket + 1] - 1, buckets->greatest));
 }
 
 #endif

@@ -19,19 +19,17 @@ chunk_count(const Column *column)
 }
 
 void
-gatherer_add(CodeGatherer *gatherer, const Batch *batch)
+gatherer_add(CodeGatherer *gatherer, const uint32_t *codes, uint32_t count)
 {
 	uint32_t first = first_place(gatherer->column);
-	uint32_t codes[BATCH_ROOM];
 
 	if (!gatherer->words)
 		gatherer->words = alloc_zeroed((size_t) chunk_count(gatherer->column) * CHUNK_BYTES);
-	batch_codes(batch, gatherer->column, codes);
-	gatherer->items += batch->count;
+	gatherer->items += count;
 
 	Word *words = gatherer->words;
 
-	for (uint32_t i = 0, count = batch->count; i < count; i++)
+	for (uint32_t i = 0; i < count; i++)
 		bit_set(words, first + codes[i]);
 }
 

@@ -8,7 +8,7 @@
 #define BITMAP_INDEX_CODE_GATHERER_H
 
 #include "core/set.h"
-#include "index/batch.h"
+#include "index/segment.h"
 
 /* Start one as all zeros, with the column. */
 typedef struct CodeGatherer
@@ -31,7 +31,7 @@ gatherer_has_paid(const CodeGatherer *gatherer)
 	return gatherer->items >= gatherer->column->code_count / 256;
 }
 
-extern void gatherer_add(CodeGatherer *gatherer, const Batch *batch);
+extern void gatherer_add(CodeGatherer *gatherer, const uint32_t *codes, uint32_t count);
 
 /* The values so far, without NULL.  It leaves the gatherer empty. */
 extern Blob gatherer_take(CodeGatherer *gatherer);

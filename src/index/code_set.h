@@ -30,6 +30,20 @@ extern CodeSet code_set_of_range(uint32_t first, uint32_t end);
 /* The codes below "end" that the set does not have. */
 extern CodeSet code_set_complement(CodeSet set, uint32_t end);
 
+/* The first range that ends after a code, or NULL. */
+static inline const CodeRange *
+code_set_reaching(CodeSet set, uint32_t code)
+{
+	size_t low = 0;
+
+	for (size_t high = set.count; low < high;)
+		if (set.ranges[(low + high) / 2].end <= code)
+			low = (low + high) / 2 + 1;
+		else
+			high = (low + high) / 2;
+	return low < set.count ? &set.ranges[low] : NULL;
+}
+
 extern CodeSet code_set_intersection(CodeSet a, CodeSet b);
 
 /* The codes of an integer column whose values are members. */

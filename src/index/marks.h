@@ -67,6 +67,13 @@ marks_remove(Word *marks, uint32_t row)
 	marks[row / 64] &= ~(UINT64_C(1) << row % 64);
 }
 
+static inline void
+marks_add_range(Word *marks, uint32_t first, uint32_t end)
+{
+	for (; first < end; first = (first | 63) + 1)
+		marks[first / 64] |= UINT64_MAX >> (64 - LESSER(end - first, 64)) << first % 64;
+}
+
 /* The first marked row from "row" on, or "end" if there is none before that. */
 static inline uint32_t
 marks_next(const Word *marks, uint32_t row, uint32_t end)
@@ -74,6 +81,20 @@ marks_next(const Word *marks, uint32_t row, uint32_t end)
 	for (; row < end; row = (row | 63) + 1)
 	{
 		uint64_t rest = marks[row / 64] >> row % 64;
+
+		if (rest != 0)
+			return LESSER(row + __builtin_ctzll(rest), end);
+	}
+	return end;
+}
+
+/* The same for the first row that is not marked. */
+static inline uint32_t
+marks_next_gap(const Word *marks, uint32_t row, uint32_t end)
+{
+	for (; row < end; row = (row | 63) + 1)
+	{
+		uint64_t rest = ~marks[row / 64] >> row % 64;
 
 		if (rest != 0)
 			return LESSER(row + __builtin_ctzll(rest), end);

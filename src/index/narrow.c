@@ -6,11 +6,16 @@
 
 /* In a zone with fewer marks than this, testing each marked row beats a vector scan. */
 #define SPARSE_ZONE_MARKS 24
+#define SPARSE_ZONE_MARKS_FOR_LOOKUPS 256
 
 /* Rough costs, in bits of codes that a vector scan gets through in the same time. */
 #define COST_OF_POSTED_ROW 400
 #define COST_OF_POSTING 8000
 #define COST_OF_TESTED_ROW 300
+#define COST_OF_LOOKED_UP_ROW 80
+
+/* A set with more ranges than this is not worth listing as ranges. */
+#define LISTED_RANGES_MAX 4096
 
 typedef struct Scan
 {
@@ -26,14 +31,14 @@ scan_members(Scan *scan)
 	{
 		scan->members = marks_none((uint32_t) scan->codes->max + 1);
 		for (size_t i = 0; i < scan->set.count; i++)
-			for (uint32_t code = scan->set.ranges[i].first; code < scan->set.ranges[i].end; code++)
-				bit_set(scan->members, code);
+			marks_add_range(scan->members, scan->set.ranges[i].first, scan->set.ranges[i].end);
 	}
 	return scan->members;
 }
 
+/* Otherwise each code is looked up in a bitset, which takes several times as long. */
 static bool
-scan_is_vectorized(const Scan *scan)
+scan_is_in_registers(const Scan *scan)
 {
 	return scan->set.count == 1 || scan->codes->width <= PACK_SET_WIDTH_MAX;
 }
@@ -70,8 +75,10 @@ scan_by_vectors(Scan *scan, uint32_t first, uint32_t end, Word *marks)
 		if (scan->set.count == 1)
 			pack_kernels()->keep_range(groups, scan->set.ranges[0].first,
 									   scan->set.ranges[0].end - 1, marks + group);
-		else
+		else if (groups.width <= PACK_SET_WIDTH_MAX)
 			pack_kernels()->keep_set(groups, scan_members(scan)[0], marks + group);
+		else
+			pack_kernels()->keep_members(groups, scan_members(scan), marks + group);
 		group += groups.count;
 	}
 }
@@ -82,26 +89,13 @@ narrow_sparse_zone(Scan *scan, uint32_t first, uint32_t end, Word *marks)
 {
 	if (marks_next(marks, first, end) == end)
 		return true;
-	if (scan_is_vectorized(scan) &&
-		(scan->codes->width <= 8 ||
-		 marks_count(marks + first / 64, end - first) >= SPARSE_ZONE_MARKS))
+	if (scan_is_in_registers(scan) && scan->codes->width <= 8)
+		return false;
+	if (marks_count(marks + first / 64, end - first) >=
+		(scan_is_in_registers(scan) ? SPARSE_ZONE_MARKS : SPARSE_ZONE_MARKS_FOR_LOOKUPS))
 		return false;
 	test_each_mark(scan, first, end, marks);
 	return true;
-}
-
-/* The first range that ends after a code, or NULL. */
-static const CodeRange *
-range_reaching(CodeSet set, uint32_t code)
-{
-	size_t low = 0;
-
-	for (size_t high = set.count; low < high;)
-		if (set.ranges[(low + high) / 2].end <= code)
-			low = (low + high) / 2 + 1;
-		else
-			high = (low + high) / 2;
-	return low < set.count ? &set.ranges[low] : NULL;
 }
 
 /* With "zones", a zone whose codes are all in the set, or all outside it, is not read. */
@@ -117,7 +111,7 @@ scan_codes(const Packed *codes, const uint32_t *zones, CodeSet set, Word *marks)
 		uint32_t end = LESSER(first + ZONE_ROWS, codes->count);
 		uint32_t least = zones ? zones[2 * zone] : 0;
 		uint32_t greatest = zones ? zones[2 * zone + 1] : (uint32_t) codes->max;
-		const CodeRange *range = range_reaching(set, least);
+		const CodeRange *range = code_set_reaching(set, least);
 
 		if (!range || range->first > greatest)
 			marks_clear(marks + first / 64, end - first);
@@ -131,6 +125,18 @@ scan_codes(const Packed *codes, const uint32_t *zones, CodeSet set, Word *marks)
 	if (scan.members)
 		host_free(scan.members);
 	host_check_cancel();
+}
+
+static void
+scan_all_zones(Scan *scan, Word *marks)
+{
+	for (uint32_t first = 0; first < scan->codes->count; first += ZONE_ROWS)
+	{
+		uint32_t end = LESSER(first + ZONE_ROWS, scan->codes->count);
+
+		if (!narrow_sparse_zone(scan, first, end, marks))
+			scan_by_vectors(scan, first, end, marks);
+	}
 }
 
 /* marks = marks op the bitset that ends at "end" in the stream. */
@@ -246,8 +252,10 @@ narrow_plain(Column *column, CodeSet kept, CodeSet dropped, Word *marks)
 	{
 		uint64_t scan = (uint64_t) marks_count(marks, column->rows) * COST_OF_TESTED_ROW;
 
-		if (scan_is_vectorized(&(Scan){.codes = &column->codes, .set = kept}))
+		if (scan_is_in_registers(&(Scan){.codes = &column->codes, .set = kept}))
 			scan = LESSER(scan * 4, (uint64_t) column->rows * column->codes.width);
+		else
+			scan = LESSER(scan, (uint64_t) column->rows * COST_OF_LOOKED_UP_ROW);
 		if (cost_of_postings(column, kept, scan) < scan)
 		{
 			apply_postings(column, kept, BIT_AND, marks);
@@ -271,6 +279,25 @@ narrow_to_codes(Column *column, CodeSet codes, Word *marks)
 		apply_postings(column, codes, BIT_AND, marks);
 	else
 		narrow_plain(column, codes, code_set_complement(codes, column->code_count), marks);
+}
+
+void
+narrow_to_marked_codes(Column *column, Word *members, Word *marks)
+{
+	uint32_t end = column->code_count;
+	CodeSet set = {0};
+
+	for (uint32_t first = marks_next(members, 0, end); first < end;)
+	{
+		uint32_t after = marks_next_gap(members, first, end);
+
+		code_set_add(&set, first, after);
+		first = set.count <= LISTED_RANGES_MAX ? marks_next(members, after, end) : end;
+	}
+	if (set.count <= LISTED_RANGES_MAX)
+		narrow_to_codes(column, set, marks);
+	else
+		scan_all_zones(&(Scan){&column->codes, set, members}, marks);
 }
 
 void

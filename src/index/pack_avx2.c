@@ -159,5 +159,22 @@ keep_set(PackedGroups in, uint64_t set, Word *marks)
 	}
 }
 
-const PackKernels pack_kernels_avx2 = {unpack, unpack_marked, keep_range, keep_set};
+/* Each code's bit is shifted to the top of its lane, where the mask is taken from. */
+KERNEL void
+keep_members(PackedGroups in, const Word *members, Word *marks)
+{
+	Layout layout = wide_layout(in.width);
+	__m256i max = _mm256_set1_epi32((int) in.max);
+
+	for (uint32_t i = 0; i < in.count * 8; i++, in.bytes += in.width)
+	{
+		Codes codes = (Codes) _mm256_min_epu32((__m256i) load_wide(in.bytes, layout), max);
+		Codes words =
+			(Codes) _mm256_i32gather_epi32((const int *) members, (__m256i) (codes >> 5), 4);
+
+		((uint8_t *) marks)[i] &= _mm256_movemask_ps((__m256) (words << (~codes & 31)));
+	}
+}
+
+const PackKernels pack_kernels_avx2 = {unpack, unpack_marked, keep_range, keep_set, keep_members};
 #endif

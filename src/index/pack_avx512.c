@@ -7,6 +7,7 @@
 
 #if defined(__x86_64__)
 #include <immintrin.h>
+#include <string.h>
 
 #define KERNEL static TARGET_AVX512
 #define INLINE ALWAYS_INLINE TARGET_AVX512
@@ -126,5 +127,49 @@ keep_set(PackedGroups in, uint64_t set, Word *marks)
 			_mm512_movepi8_mask(_mm512_permutexvar_epi8(load_narrow(in.bytes, layout), table));
 }
 
-const PackKernels pack_kernels_avx512 = {unpack, unpack_marked, keep_range, keep_set};
+/* A set of up to 2,048 codes lies in four registers, which is faster than a gather. */
+KERNEL void
+keep_few_members(PackedGroups in, const Word *members, Word *marks)
+{
+	Layout layout = wide_layout(in.width);
+	__m512i table[4] = {0};
+
+	memcpy(table, members, (in.max / 64 + 1) * sizeof(Word));
+	for (uint32_t i = 0; i < in.count * 4; i++, in.bytes += in.width * 2)
+	{
+		__m512i codes = load_wide(in.bytes, layout);
+		__m512i places = _mm512_srli_epi32(codes, 5);
+		__m512i words =
+			_mm512_mask_blend_epi32(_mm512_test_epi32_mask(places, _mm512_set1_epi32(32)),
+									_mm512_permutex2var_epi32(table[0], places, table[1]),
+									_mm512_permutex2var_epi32(table[2], places, table[3]));
+
+		((Stored16 *) marks)[i] &=
+			_mm512_test_epi32_mask(_mm512_rorv_epi32(words, codes), _mm512_set1_epi32(1));
+	}
+}
+
+KERNEL void
+keep_members(PackedGroups in, const Word *members, Word *marks)
+{
+	if (in.max < 2048)
+	{
+		keep_few_members(in, members, marks);
+		return;
+	}
+
+	Layout layout = wide_layout(in.width);
+	__m512i max = _mm512_set1_epi32((int) in.max);
+
+	for (uint32_t i = 0; i < in.count * 4; i++, in.bytes += in.width * 2)
+	{
+		__m512i codes = _mm512_min_epu32(load_wide(in.bytes, layout), max);
+		__m512i words = _mm512_i32gather_epi32(_mm512_srli_epi32(codes, 5), members, 4);
+
+		((Stored16 *) marks)[i] &=
+			_mm512_test_epi32_mask(_mm512_rorv_epi32(words, codes), _mm512_set1_epi32(1));
+	}
+}
+
+const PackKernels pack_kernels_avx512 = {unpack, unpack_marked, keep_range, keep_set, keep_members};
 #endif

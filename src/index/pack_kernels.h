@@ -38,6 +38,9 @@ typedef struct PackKernels
 	/* These clear the marks of codes outside first..last, or not in "set". */
 	void (*keep_range)(PackedGroups in, uint32_t first, uint32_t last, Word *marks);
 	void (*keep_set)(PackedGroups in, uint64_t set, Word *marks);
+
+	/* The same for codes of any width: "members" has a bit for each, up to "max". */
+	void (*keep_members)(PackedGroups in, const Word *members, Word *marks);
 } PackKernels;
 
 extern const PackKernels *pack_kernels(void);

@@ -66,10 +66,28 @@ keep_set(PackedGroups in, uint64_t set, Word *marks)
 	}
 }
 
+static void
+keep_members(PackedGroups in, const Word *members, Word *marks)
+{
+	for (uint32_t group = 0; group < in.count; group++)
+	{
+		uint64_t kept = 0;
+
+		for (uint64_t word = marks[group]; word != 0; word &= word - 1)
+		{
+			int bit = __builtin_ctzll(word);
+			uint32_t code = pack_code_at(in.bytes, in.width, group * 64 + bit);
+
+			kept |= (uint64_t) bit_test(members, LESSER(code, in.max)) << bit;
+		}
+		marks[group] = kept;
+	}
+}
+
 const PackKernels *
 pack_kernels(void)
 {
-	static const PackKernels portable = {unpack, unpack_marked, keep_range, keep_set};
+	static const PackKernels portable = {unpack, unpack_marked, keep_range, keep_set, keep_members};
 
 #if defined(__x86_64__)
 	if (simd_level == SIMD_AVX512)

@@ -4,8 +4,14 @@
  */
 #include "index/segment.h"
 
+#include "index/lanes.h"
+
 /* Reading one integer from its page costs about as much as loading so many in order. */
 #define INTEGER_LOOKUP_COST 8
+
+/* Turning to another page costs about as much as copying so many bytes. */
+#define PAGE_TURN_COST 2048
+#define COPIED_BYTES_MAX (24 << 20)
 
 void
 segment_open(Segment *segment, Stream *stream, const ColumnShape *shapes, uint32_t column_count)
@@ -70,6 +76,7 @@ segment_column(Segment *segment, uint32_t number)
 	column->zones = host_alloc(1);
 	column->integers = host_alloc(1);
 	column->scratch = host_alloc(1);
+	column->bytes = host_alloc(1);
 	return segment->columns[number] = column;
 }
 
@@ -139,9 +146,57 @@ column_integer(Column *column, uint32_t code)
 	return (int64_t) ((uint64_t) column->stored.base + above);
 }
 
+static void
+load_bytes(Column *column)
+{
+	uint32_t size = (uint32_t) column->values.max;
+
+	if (!column->has_integers)
+		load_integers(column);
+	column->bytes = host_realloc(column->bytes, (size_t) size + STREAM_SLACK);
+	stream_copy(column->stream, column->stored.bytes_offset, size, column->bytes);
+	column->has_bytes = true;
+}
+
+/* A reader that goes through the dictionary in order never turns to enough pages for a copy. */
+static inline void
+note_page(Column *column, uint32_t page)
+{
+	if (page != column->last_page && page != column->last_page + 1 &&
+		++column->page_turns > column->values.max / PAGE_TURN_COST + 32 &&
+		column->values.max <= COPIED_BYTES_MAX)
+		load_bytes(column);
+	column->last_page = page;
+}
+
+static inline Span
+loaded_bytes(Column *column, uint32_t code)
+{
+	uint32_t start = code > 0 ? (uint32_t) stored_value(column, code - 1) : 0;
+	uint32_t end = (uint32_t) stored_value(column, code);
+
+	if (UNLIKELY(end - start > COLUMN_VALUE_MAX_BYTES))
+		fail_index("a segment's value has an impossible size");
+	return (Span){column->bytes + start, end - start};
+}
+
+void
+column_spans(Column *column, const uint32_t *codes, uint32_t count, Span *out)
+{
+	HOST_ASSERT(column->has_bytes);
+	for (uint32_t i = 0; i < count; i++)
+	{
+		out[i] = code_is_null(column, codes[i]) ? (Span){column->bytes, 0}
+												: loaded_bytes(column, codes[i]);
+		__builtin_prefetch(out[i].bytes);
+	}
+}
+
 Span
 column_bytes(Column *column, uint32_t code)
 {
+	if (column->has_bytes)
+		return loaded_bytes(column, code);
 	note_reads(column, 1);
 
 	uint64_t start = code > 0 ? stored_value(column, code - 1) : 0;
@@ -152,10 +207,11 @@ column_bytes(Column *column, uint32_t code)
 	if (size > COLUMN_VALUE_MAX_BYTES)
 		fail_index("a segment's value has an impossible size");
 	stream_check_range(column->stream, offset, size);
+	note_page(column, offset / STREAM_PAGE_BYTES);
 	if (size > 0 && within + size <= STREAM_PAGE_BYTES)
 		return (Span){column->stream->fetch(column->stream, offset / STREAM_PAGE_BYTES) + within,
 					  (uint32_t) size};
-	MAKE_ROOM(column->scratch, column->scratch_room, size);
+	MAKE_ROOM(column->scratch, column->scratch_room, size + STREAM_SLACK);
 	stream_copy(column->stream, offset, (uint32_t) size, column->scratch);
 	return (Span){column->scratch, (uint32_t) size};
 }
@@ -163,12 +219,9 @@ column_bytes(Column *column, uint32_t code)
 void
 column_integers(Column *column, const uint32_t *codes, uint32_t count, int64_t *out)
 {
-	uint64_t base = column->stored.base;
-
 	if (column->stored.form == DICTIONARY_RANGE)
 	{
-		for (uint32_t i = 0; i < count; i++)
-			out[i] = (int64_t) (base + codes[i]);
+		lane_kernels()->add_base(codes, column->stored.base, count, out);
 		return;
 	}
 	note_reads(column, count);

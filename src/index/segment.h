@@ -32,6 +32,10 @@ typedef struct Column
 	uint32_t integers_read;
 	uint8_t *scratch; /* for a value that crosses pages */
 	size_t scratch_room;
+	bool has_bytes;
+	uint8_t *bytes;      /* all of the dictionary's, once it is worth copying */
+	uint32_t page_turns; /* how often a value was on another page than the one before */
+	uint32_t last_page;
 } Column;
 
 typedef struct Segment
@@ -77,12 +81,19 @@ code_is_null(const Column *column, uint32_t code)
 /* Two codes for each zone of a plain column; one element for each of a multiple one. */
 extern const uint32_t *column_zones(Column *column);
 
-/* The value of a code that is not NULL's.  Bytes last until the segment is read again. */
+/* The value of a code that is not NULL's.  Bytes last until the segment is read again, and
+ * may be read up to STREAM_SLACK past their end. */
 extern int64_t column_integer(Column *column, uint32_t code);
 extern Span column_bytes(Column *column, uint32_t code);
 
 /* The same for many codes.  NULL's gives any integer. */
 extern void column_integers(Column *column, const uint32_t *codes, uint32_t count, int64_t *out);
+
+/*
+ * The bytes of many codes, once "has_bytes" says that the dictionary is in memory.  They last as
+ * long as the column.  NULL's code gives no bytes.
+ */
+extern void column_spans(Column *column, const uint32_t *codes, uint32_t count, Span *out);
 
 /* The first code whose integer is not below "value", or the number of values. */
 extern uint32_t column_integer_rank(Column *column, int64_t value);
@@ -112,6 +123,9 @@ extern uint32_t tid_map_find_row(const TidMap *map, uint32_t row, uint32_t start
  */
 extern uint32_t tid_map_offsets(const TidMap *map, BlockRows block, const Word *marks,
 								uint32_t *rows, uint32_t *offsets);
+
+/* The TIDs of some rows, which do not descend. */
+extern void tid_map_tids(const TidMap *map, const uint32_t *rows, uint32_t count, Tid *out);
 
 /* The TID of every row. */
 extern Tid *segment_tids(const Segment *segment);

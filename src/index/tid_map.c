@@ -72,6 +72,25 @@ tid_map_offsets(const TidMap *map, BlockRows block, const Word *marks, uint32_t 
 	return count;
 }
 
+void
+tid_map_tids(const TidMap *map, const uint32_t *rows, uint32_t count, Tid *out)
+{
+	BlockRows block = {0};
+
+	for (uint32_t i = 0, index = 0; i < count; i++)
+	{
+		if (rows[i] >= block.end)
+		{
+			index = tid_map_find_row(map, rows[i], index);
+			block = tid_map_block(map, index);
+		}
+
+		uint32_t gap = map->gaps.width == 0 ? 0 : (uint32_t) packed_get(&map->gaps, rows[i]);
+
+		out[i] = tid_make(block.block, LESSER(gap + rows[i] - block.first, BLOCK_ROWS_MAX - 1) + 1);
+	}
+}
+
 Tid *
 segment_tids(const Segment *segment)
 {

@@ -15,7 +15,9 @@
 
 #include "pg/common/whole_heap.h"
 #include "pg/hooks.h"
-#include "pg/index/exec/node.h"
+#include "pg/index/exec/aggregate_node.h"
+#include "pg/index/exec/rows_node.h"
+#include "pg/index/plan/index_paths.h"
 #include "pg/index/plan/operators.h"
 #include "pg/runtime/arg.h"
 #include "pg/sets/exec/choice_scan.h"
@@ -61,6 +63,7 @@ add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index relid, RangeTblEntry *e
 {
 	if (next_pathlist_hook)
 		next_pathlist_hook(root, rel, relid, entry);
+	add_index_scan_paths(root, rel);
 	if (!enable_id_scan || (!rel->baserestrictinfo && !rel->joininfo) ||
 		!heap_is_whole_table(root, rel))
 		return;
@@ -75,6 +78,7 @@ add_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInf
 {
 	if (next_join_hook)
 		next_join_hook(root, join, outer, inner, type, extra);
+	add_index_join_paths(root, join, outer, inner, type, extra->restrictlist);
 	if (enable_id_scan)
 		add_set_join_paths(root, join, outer, inner, type, extra);
 }
@@ -87,7 +91,7 @@ add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, R
 		next_upper_hook(root, stage, input, output, extra);
 	if (stage == UPPERREL_GROUP_AGG && rewrite_count_distinct)
 		sort_tiny_groups(root, output, extra);
-	add_aggregate_path(root, stage, input, output);
+	add_index_upper_paths(root, stage, input, output);
 	if (stage == UPPERREL_GROUP_AGG && enable_id_scan)
 		add_worker_choice(root, input, output, extra);
 }
@@ -108,9 +112,9 @@ SQL_FUNCTION(bitmap_member_support)
 void
 install_planner_hooks(void)
 {
-	static const CustomScanMethods *const scans[] = {&id_scan_methods, &probe_scan_methods,
-													 &choice_scan_methods, &union_scan_methods,
-													 &aggregate_scan_methods};
+	static const CustomScanMethods *const scans[] = {
+		&id_scan_methods,      &probe_scan_methods, &choice_scan_methods,   &union_scan_methods,
+		&segment_scan_methods, &rows_scan_methods,  &aggregate_scan_methods};
 	static size_t registered;
 
 	/* After an error this is called again, and a scan cannot be registered twice. */

@@ -9,7 +9,7 @@
 #include "bits/simd.h"
 #include "pg/hooks.h"
 #include "pg/index/am/am.h"
-#include "pg/index/exec/node.h"
+#include "pg/index/plan/index_paths.h"
 #include "pg/runtime/arg.h"
 
 PG_MODULE_MAGIC;
@@ -65,9 +65,9 @@ static void
 define_aggregate_setting(void)
 {
 	DefineCustomBoolVariable("bitmap.enable_index_aggregate",
-							 "Enables the planner's use of bitmap indexes for aggregates.", NULL,
-							 &enable_index_aggregate, true, PGC_USERSET, GUC_EXPLAIN, NULL, NULL,
-							 NULL);
+							 "Enables the planner's use of bitmap indexes without their tables.",
+							 NULL, &enable_index_aggregate, true, PGC_USERSET, GUC_EXPLAIN, NULL,
+							 NULL, NULL);
 }
 
 static void

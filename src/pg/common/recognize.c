@@ -79,6 +79,30 @@ static const struct
 	KeyKind kind;
 } filter_probes[] = {FILTER_PROBES(PROBE_ROW)};
 
+#define OUR_FUNCTIONS(X)                                                                           \
+	X(bitmap_in, SET_INPUT)                                                                        \
+	X(bitmap_unnest, UNNEST)                                                                       \
+	X(bitmap_agg_int2, SET_STEP)                                                                   \
+	X(bitmap_agg_int4, SET_STEP)                                                                   \
+	X(bitmap_agg_int8, SET_STEP)                                                                   \
+	X(bitmap_agg_final, SET_FINAL)                                                                 \
+	X(bsi_agg_add, SUMS_STEP)                                                                      \
+	X(bsi_count_agg_id, SUMS_STEP)                                                                 \
+	X(bsi_count_agg_set, SUMS_STEP_OF_SET)                                                         \
+	X(bsi_agg_final, SUMS_FINAL)
+
+#define FUNCTION_DECLARATION(symbol, name)                                                         \
+	extern PGDLLEXPORT Datum pgbitmap_##symbol(PG_FUNCTION_ARGS);
+#define FUNCTION_ROW(symbol, name) {pgbitmap_##symbol, OUR_##name},
+
+OUR_FUNCTIONS(FUNCTION_DECLARATION)
+
+static const struct
+{
+	PGFunction address;
+	OurFunction name;
+} our_functions[] = {OUR_FUNCTIONS(FUNCTION_ROW)};
+
 PGFunction
 function_address(Oid function)
 {
@@ -122,26 +146,54 @@ recognize_function(Oid function)
 	return NULL;
 }
 
-/* The function of a call with two arguments; InvalidOid for any other expression. */
-static Oid
-binary_function(Node *node, List **args)
+OurFunction
+identify_function(Oid function)
 {
-	Oid function;
+	PGFunction address = function < FirstNormalObjectId ? NULL : function_address(function);
 
+	for (size_t i = 0; i < lengthof(our_functions); i++)
+		if (our_functions[i].address == address)
+			return our_functions[i].name;
+	return NOT_OURS;
+}
+
+/* Only a superuser can make a function in C, so its symbol can be trusted. */
+bool
+is_time_bucket(Oid function)
+{
+	if (function < FirstNormalObjectId)
+		return false;
+
+	char *library;
+	char *symbol;
+
+	fmgr_symbol(function, &library, &symbol);
+	return library && strstr(library, "timescaledb") &&
+		   (strcmp(symbol, "ts_timestamp_bucket") == 0 ||
+			strcmp(symbol, "ts_timestamptz_bucket") == 0);
+}
+
+Oid
+called_function(Node *node, List **args)
+{
 	if (IsA(node, OpExpr))
 	{
 		set_opfuncid((OpExpr *) node);
-		function = ((OpExpr *) node)->opfuncid;
 		*args = ((OpExpr *) node)->args;
+		return ((OpExpr *) node)->opfuncid;
 	}
-	else if (IsA(node, FuncExpr))
-	{
-		function = ((FuncExpr *) node)->funcid;
-		*args = ((FuncExpr *) node)->args;
-	}
-	else
+	if (!IsA(node, FuncExpr))
 		return InvalidOid;
-	return list_length(*args) == 2 ? function : InvalidOid;
+	*args = ((FuncExpr *) node)->args;
+	return ((FuncExpr *) node)->funcid;
+}
+
+static Oid
+binary_function(Node *node, List **args)
+{
+	Oid function = called_function(node, args);
+
+	return OidIsValid(function) && list_length(*args) == 2 ? function : InvalidOid;
 }
 
 const SetOperator *

@@ -65,6 +65,27 @@ extern bool may_execute(Oid function);
 /* The function of that name and one argument in the schema of ours, if the user may call it. */
 extern Oid find_sibling(Oid ours, const char *name, Oid argument_type);
 
+/* The function of an operator or function expression; InvalidOid for any other. */
+extern Oid called_function(Node *node, List **args);
+
+typedef enum OurFunction
+{
+	NOT_OURS,
+	OUR_SET_INPUT,
+	OUR_UNNEST,
+	OUR_SET_STEP, /* of bitmap_agg */
+	OUR_SET_FINAL,
+	OUR_SUMS_STEP, /* of bsi_agg, and of bsi_count_agg of an id */
+	OUR_SUMS_STEP_OF_SET,
+	OUR_SUMS_FINAL
+} OurFunction;
+
+/* Those that the index has to know. */
+extern OurFunction identify_function(Oid function);
+
+/* Is it one of TimescaleDB's time_bucket() functions that work in UTC? */
+extern bool is_time_bucket(Oid function);
+
 /* Both return NULL for anything but ours.  A call is an operator or a function expression. */
 extern const SetOperator *recognize_function(Oid function);
 extern const SetOperator *recognize_call(Node *node, List **args);

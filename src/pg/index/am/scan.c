@@ -10,32 +10,43 @@
 #include "pgstat.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
+#include "utils/memutils.h"
 
 #include "pg/index/am/am.h"
-#include "pg/index/exec/search.h"
+#include "pg/index/exec/compile.h"
+#include "pg/index/exec/condition.h"
+#include "pg/index/storage/retry.h"
 #include "pg/index/storage/view.h"
 
-/* A scan key: a row must meet one of its searches. */
-typedef struct Choice
+typedef struct BitmapScan
 {
-	List *searches;
-	bool truth;
-} Choice;
+	BitmapIndex *index;
+	Scope scope;
+	int8 numbers[COLUMNS_MAX]; /* a column's own, if a key is on it */
+	uint32 columns;
 
-typedef struct Fetch
-{
-	IndexScanDesc scan;
-	Choice *choices;
+	/* The snapshot is the same for every rescan, so one view serves while the index stays as it is.
+	 */
+	MemoryContext view_memory;
+	bool has_view;
+	IndexView view;
+
+	List *conditions;
 	TIDBitmap *tids;
 	int64 count;
-} Fetch;
+} BitmapScan;
 
 IndexScanDesc
 bitmap_am_begin_scan(Relation rel, int key_count, int order_count)
 {
 	IndexScanDesc scan = RelationGetIndexScan(rel, key_count, order_count);
+	BitmapScan *own = scan->opaque = palloc0(sizeof(BitmapScan));
 
-	scan->opaque = bitmap_index_of(rel);
+	own->index = bitmap_index_of(rel);
+	own->scope.types = own->index->columns;
+	own->view_memory =
+		AllocSetContextCreate(CurrentMemoryContext, "bitmap index view", ALLOCSET_SMALL_SIZES);
+	scope_init(&own->scope, NULL);
 	return scan;
 }
 
@@ -49,60 +60,52 @@ bitmap_am_rescan(IndexScanDesc scan, ScanKey keys, int key_count, ScanKey orders
 void
 bitmap_am_end_scan(IndexScanDesc scan)
 {
-	pfree(scan->opaque);
+	BitmapScan *own = scan->opaque;
+
+	MemoryContextDelete(own->view_memory);
+	scope_end(&own->scope);
+	pfree(own->index);
+	pfree(own);
 }
 
-static Choice
-choice_of_key(const Columns *columns, ScanKey key)
+static Term *
+condition_of_key(const Scope *scope, ScanKey key)
 {
 	SearchSpec spec = {key->sk_attno - 1, SEARCH_IS_NULL, InvalidOid, false};
 	NullableDatum argument = {key->sk_argument, (key->sk_flags & SK_ISNULL) != 0};
-	Choice choice = {NIL, (key->sk_flags & SK_SEARCHNOTNULL) == 0};
+	List *choices = NIL;
 
 	if ((key->sk_flags & (SK_SEARCHNULL | SK_SEARCHNOTNULL)) == 0)
 	{
 		Oid *types;
 		int type_count;
 
-		/* The operator may be a stand-in, as operators.c explains, but its function is the real one. */
+		/* The operator may be a stand-in, as operators.c explains, but its function is the real
+		 * one. */
 		get_func_signature(key->sk_func.fn_oid, &types, &type_count);
 		spec.kind = key->sk_strategy;
 		spec.argument_type = types[1];
 		spec.any = (key->sk_flags & SK_SEARCHARRAY) != 0;
 	}
-	if (!spec.any || argument.isnull || columns->types[spec.column].kind == COLUMN_PLAIN)
+	if (!spec.any || argument.isnull || scope->types.types[spec.column].kind == COLUMN_PLAIN)
 	{
-		choice.searches = list_make1(search_prepare(columns, spec, argument));
-		return choice;
+		Term *search = term_of_search(scope, search_prepare(&scope->types, spec, argument));
+
+		return key->sk_flags & SK_SEARCHNOTNULL ? term_of_logic(TERM_NOT, list_make1(search))
+												: search;
 	}
 
 	ArrayIterator elements = array_create_iterator(DatumGetArrayTypeP(argument.value), 0, NULL);
 
 	spec.any = false;
 	while (array_iterate(elements, &argument.value, &argument.isnull))
-		choice.searches = lappend(choice.searches, search_prepare(columns, spec, argument));
-	return choice;
+		choices =
+			lappend(choices, term_of_search(scope, search_prepare(&scope->types, spec, argument)));
+	return term_of_logic(TERM_OR, choices);
 }
 
 static void
-narrow_to_choice(Choice choice, Segment *segment, Word *marks)
-{
-	Word *unmet = marks_copy(marks, segment->rows);
-	ListCell *cell;
-
-	foreach (cell, choice.searches)
-	{
-		Word *met = marks_copy(unmet, segment->rows);
-
-		search_narrow(lfirst(cell), segment, choice.truth, met);
-		marks_apply(BIT_ANDNOT, unmet, met, segment->rows);
-		pfree(met);
-	}
-	marks_apply(BIT_ANDNOT, marks, unmet, segment->rows);
-}
-
-static void
-add_marked_rows(Fetch *fetch, Segment *segment, const Word *marks)
+add_marked_rows(BitmapScan *scan, Segment *segment, const Word *marks)
 {
 	uint32 rows[BLOCK_ROWS_MAX];
 	uint32 offsets[BLOCK_ROWS_MAX];
@@ -121,61 +124,73 @@ add_marked_rows(Fetch *fetch, Segment *segment, const Word *marks)
 		CHECK_FOR_INTERRUPTS();
 		for (uint32 i = 0; i < count; i++)
 			ItemPointerSet(&pointers[i], block.block, offsets[i]);
-		tbm_add_tuples(fetch->tids, pointers, (int) count, false);
-		fetch->count += count;
+		tbm_add_tuples(scan->tids, pointers, (int) count, false);
+		scan->count += count;
 		row = Max(block.end, row + 1);
 	}
 }
 
 static void
-scan_segment(void *context, Segment *segment, Word *marks)
+open_view(BitmapScan *scan)
 {
-	Fetch *fetch = context;
-	List *searches = NIL;
-
-	for (Choice *choice = fetch->choices; choice < fetch->choices + fetch->scan->numberOfKeys;
-		 choice++)
-		if (choice->truth && list_length(choice->searches) == 1)
-			searches = lappend(searches, linitial(choice->searches));
-		else
-			narrow_to_choice(*choice, segment, marks);
-	searches_narrow(searches, segment, marks);
-	if (marks_any(marks, segment->rows))
-		add_marked_rows(fetch, segment, marks);
+	if (scan->has_view && view_reopen(&scan->view))
+		return;
+	scan->has_view = false;
+	MemoryContextReset(scan->view_memory);
+	MemoryContextSwitchTo(scan->view_memory);
+	view_open(&scan->view, scan->index);
+	view_read_log(&scan->view, scan->columns);
+	scan->has_view = true;
 }
 
 /* What an attempt that failed has added may stay: those rows met the conditions too. */
 static void
 scan_index(void *context)
 {
-	Fetch *fetch = context;
-	IndexScanDesc scan = fetch->scan;
-	BitmapIndex *index = scan->opaque;
-	uint32 columns = 0;
-	IndexView view;
+	BitmapScan *scan = context;
 
-	fetch->count = 0;
-	fetch->choices = palloc(scan->numberOfKeys * sizeof(Choice));
-	for (int i = 0; i < scan->numberOfKeys; i++)
+	scan->count = 0;
+	open_view(scan);
+	for (int i = 0; i < view_segment_count(&scan->view); i++)
 	{
-		fetch->choices[i] = choice_of_key(&index->columns, &scan->keyData[i]);
-		columns |= UINT32_C(1) << (scan->keyData[i].sk_attno - 1);
+		OpenSegment open;
+
+		scope_leave_segment(&scan->scope);
+
+		Word *marks = view_open_segment(&scan->view, i, &open);
+
+		scope_enter_segment(&scan->scope, &open.segment, scan->numbers);
+		conditions_narrow(&scan->scope, scan->conditions, marks);
+		if (marks_any(marks, open.segment.rows))
+			add_marked_rows(scan, &open.segment, marks);
+		view_close_segment(&open);
 	}
-	view_open(&view, index);
-	view_each_segment(&view, columns, scan_segment, fetch);
-	view_close(&view);
+	view_close(&scan->view);
 }
 
 int64
 bitmap_am_get_bitmap(IndexScanDesc scan, TIDBitmap *tids)
 {
-	Fetch fetch = {.scan = scan, .tids = tids};
+	BitmapScan *own = scan->opaque;
+	MemoryContext caller = MemoryContextSwitchTo(own->scope.run_memory);
 
 	pgstat_count_index_scan(scan->indexRelation);
 #if PG_VERSION_NUM >= 180000
 	if (scan->instrument)
 		scan->instrument->nsearches++;
 #endif
-	read_with_retries(scan_index, &fetch);
-	return fetch.count;
+	own->tids = tids;
+	own->conditions = NIL;
+	memset(own->numbers, NO_COLUMN, sizeof(own->numbers));
+	for (ScanKey key = scan->keyData; key < scan->keyData + scan->numberOfKeys; key++)
+	{
+		own->conditions = lappend(own->conditions, condition_of_key(&own->scope, key));
+		own->numbers[key->sk_attno - 1] = (int8) (key->sk_attno - 1);
+		own->columns |= UINT32_C(1) << (key->sk_attno - 1);
+	}
+	for (int attempt = 1; !try_reading(scan_index, own, attempt); attempt++)
+		own->has_view = false;
+	MemoryContextSwitchTo(caller);
+	scope_start_run(&own->scope);
+	return own->count;
 }

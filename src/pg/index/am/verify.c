@@ -16,6 +16,7 @@
 #include "index/row_reader.h"
 #include "index/segment_check.h"
 #include "pg/index/am/verify.h"
+#include "pg/index/storage/retry.h"
 #include "pg/index/storage/view.h"
 
 typedef struct Verifier

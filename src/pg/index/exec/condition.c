@@ -1,301 +1,356 @@
 /*
  * condition.c
- *		Recognizes the comparisons that a dictionary answers; anything else must be a term.
+ *		Walks a tree of AND, OR and NOT with marks for rows, and tests its leaves.
+ *
+ * A tree of searches is asked for its true rows or for its false ones, and narrows as it goes.  A
+ * tree with a user's expression in it must show that expression the very values that the executor
+ * would, so it is asked for both at once: AND goes on after NULL, and stops only at false.
  */
 #include "postgres.h"
 
-#include "catalog/objectaccess.h"
-#include "catalog/pg_operator.h"
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
-#include "nodes/nodeFuncs.h"
-#include "utils/acl.h"
-#include "utils/lsyscache.h"
+#include "port/pg_bitutils.h"
+#include "utils/memutils.h"
 
-#include "pg/common/recognize.h"
-#include "pg/index/exec/column.h"
+#include "index/narrow.h"
+#include "index/tally.h"
+#include "pg/index/exec/bucketing.h"
 #include "pg/index/exec/condition.h"
 
-typedef struct Maker
-{
-	const Columns *columns;
-	PlanState *node;
-} Maker;
+/* A quick test goes by codes only if each has so many rows. */
+#define ROWS_PER_TESTED_CODE 8
 
-/* An operator between a whole column and something that has none. */
-typedef struct Comparison
+/* Marks for the false rows, or codes, and for the true ones.  Either may be left out as NULL. */
+typedef struct ByTruth
 {
-	int column;
-	const ColumnType *type;
-	bool column_is_left;
-	Node *other;
-	Oid other_type;
-} Comparison;
+	Word *marks[2];
+} ByTruth;
 
-static Condition *make_condition(const Maker *maker, Node *expression);
-
-static Condition *
-combine(ConditionKind kind, List *children)
+typedef struct BatchTest
 {
-	Condition *condition = palloc0(sizeof(Condition));
+	RowTest test;
+	ByTruth rows;
+} BatchTest;
+
+static void narrow(Scope *scope, Term *term, bool truth, Word *marks);
+
+int
+only_column(Needs needs)
+{
+	bool is_one = needs != 0 && (needs & (needs - 1)) == 0 && (needs & NEEDS_COLUMNS) != 0;
+
+	return is_one ? pg_rightmost_one_pos64(needs) : NO_COLUMN;
+}
+
+static inline bool
+has_truth(Vector results, uint32 i, bool truth)
+{
+	return (DatumGetBool(results.values[i]) == truth) & !vector_is_null(results, i);
+}
+
+static void
+test_batch(void *context, Items *items)
+{
+	const BatchTest *batch = context;
+	Vector results = batch->test.run(batch->test.context, items);
+	const uint32 *rows = items_axis(items, AXIS_OF_ROWS);
+
+	for (int truth = 0; truth < 2; truth++)
+	{
+		Word *marks = batch->rows.marks[truth];
+
+		for (uint32 i = 0; marks && i < items->count; i++)
+			marks[rows[i] / 64] ^= (uint64) !has_truth(results, i, truth) << rows[i] % 64;
+	}
+}
+
+/* A code that no marked row has may go with either neighbour, which keeps the ranges few. */
+static ByTruth
+test_codes(Scope *scope, RowTest test, int column, const Word *present)
+{
+	uint32 end = scope->columns[column]->code_count;
+	ByTruth codes = {{marks_none(end), marks_none(end)}};
+
+	for (uint32 code = marks_next(present, 0, end), done = 0; code < end;)
+	{
+		Items items;
+
+		CHECK_FOR_INTERRUPTS();
+		items_start(&items, scope, 0);
+
+		uint32 *tested = items_buffer(&items);
+
+		for (; code < end && items.count < BATCH_ITEMS; code = marks_next(present, code + 1, end))
+			tested[items.count++] = code;
+		items_set_axis(&items, column, tested);
+
+		Vector results = test.run(test.context, &items);
+
+		for (uint32 i = 0; i < items.count; done = tested[i++] + 1)
+			if (!vector_is_null(results, i))
+				marks_add_range(codes.marks[DatumGetBool(results.values[i])], done, tested[i] + 1);
+		items_end(&items);
+		MemoryContextReset(scope->batch_memory);
+	}
+	return codes;
+}
+
+/* Marks a code for each bucket that has a marked row: its last, so that it speaks for the rest. */
+static Word *
+codes_for_buckets(Scope *scope, Column *column, const Buckets *buckets, const Word *marks)
+{
+	Word *present = marks_none(column->code_count);
+	Batch *batch = palloc(sizeof(Batch));
+	TallyKey key = {column, buckets};
+
+	batch_start(batch, scope->rows, marks, NULL);
+
+	Tally tally = tally_count(&key, 1, batch);
+
+	for (uint32 bucket = 0; bucket < buckets->count; bucket++)
+		if (tally.counts[bucket] > 0)
+			bit_set(present, last_code_of_bucket(buckets, bucket));
+	pfree(batch);
+	return present;
+}
+
+static void
+split_by_codes(Scope *scope, RowTest test, int number, const Word *present, ByTruth rows)
+{
+	ByTruth codes = test_codes(scope, test, number, present);
+
+	for (int truth = 0; truth < 2; truth++)
+	{
+		if (rows.marks[truth])
+			narrow_to_marked_codes(scope->columns[number], codes.marks[truth], rows.marks[truth]);
+		pfree(codes.marks[truth]);
+	}
+}
+
+/* "rows" begins as copies of "marks".  If only one is wanted, it may be "marks" itself. */
+static void
+split_by_test(Scope *scope, RowTest test, const Word *marks, ByTruth rows)
+{
+	int number = only_column(test.needs);
+	Column *column = number == NO_COLUMN ? NULL : scope->columns[number];
+
+	scope->marked = marks_count(marks, scope->rows);
+	if (!column || (test.is_quick && column->code_count > scope->marked / ROWS_PER_TESTED_CODE))
+	{
+		each_batch(scope, marks, NO_COLUMN, test_batch, &(BatchTest){test, rows});
+		return;
+	}
+
+	Word *present = test.is_blind && column->code_count <= scope->marked
+						? marks_all(column->code_count)
+						: marked_codes(column, marks);
+
+	split_by_codes(scope, test, number, present, rows);
+	pfree(present);
+}
+
+void
+test_narrow(Scope *scope, RowTest test, Word *marks)
+{
+	split_by_test(scope, test, marks, (ByTruth){{NULL, marks}});
+}
+
+static Vector
+run_term(void *term, Items *items)
+{
+	return term_evaluate(term, items);
+}
+
+static void
+split_by_term(Scope *scope, Term *term, const Word *marks, ByTruth rows)
+{
+	int number = only_column(term->needs);
+	bool is_remembered = term->kind == TERM_REMEMBERED && term->input->plan.kind == INPUT_COLUMN;
+	RowTest test = {run_term, is_remembered ? linitial(term->arguments) : term, term->needs, false,
+					term->kind != TERM_REMEMBERED};
+
+	if (number != NO_COLUMN && term->expression && !term->bucketing)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(term));
+
+		term->bucketing = bucketing_make(list_make1(term->expression), number);
+		MemoryContextSwitchTo(caller);
+	}
+
+	Buckets *buckets = term->bucketing ? bucketing_find(term->bucketing, scope, marks) : NULL;
+
+	if (buckets)
+		split_by_codes(scope, test, number,
+					   codes_for_buckets(scope, scope->columns[number], buckets, marks), rows);
+	else
+		split_by_test(scope, test, marks, rows);
+}
+
+/* Keeps the rows for which any of the terms has the given truth, or those for which none has. */
+static void
+narrow_by_any(Scope *scope, List *terms, bool truth, bool any, Word *marks)
+{
+	Word *unmet = any ? marks_copy(marks, scope->rows) : marks;
 	ListCell *cell;
 
-	condition->kind = kind;
-	condition->children = children;
-	foreach (cell, children)
+	foreach (cell, terms)
 	{
-		if (!lfirst(cell))
-			return NULL;
-		condition->sees_values |= ((Condition *) lfirst(cell))->sees_values;
+		Word *met = marks_copy(unmet, scope->rows);
+
+		narrow(scope, lfirst(cell), truth, met);
+		marks_apply(BIT_ANDNOT, unmet, met, scope->rows);
+		pfree(met);
 	}
-	return condition;
-}
-
-static Condition *
-negated_if(bool negate, Condition *condition)
-{
-	return negate ? combine(CONDITION_NOT, list_make1(condition)) : condition;
-}
-
-static Condition *
-make_search(const Maker *maker, SearchSpec spec, Node *argument)
-{
-	Condition *condition = combine(CONDITION_SEARCH, NIL);
-
-	condition->spec = spec;
-	condition->columns = maker->columns;
-	condition->term = term_make(argument, maker->columns, maker->node);
-	return condition->term ? condition : NULL;
-}
-
-static bool
-find_comparison(const Maker *maker, Oid operator_oid, List *arguments, Comparison *comparison)
-{
-	Oid types[2];
-
-	if (list_length(arguments) != 2)
-		return false;
-
-	bool is_left = referenced_column(linitial(arguments)) != NO_COLUMN;
-	int column = referenced_column(list_nth(arguments, !is_left));
-
-	if (column == NO_COLUMN || column >= ELEMENT_OF ||
-		columns_in(list_nth(arguments, is_left)) != NO_COLUMN)
-		return false;
-	op_input_types(operator_oid, &types[0], &types[1]);
-	*comparison = (Comparison){column, &maker->columns->types[column], is_left,
-							   list_nth(arguments, is_left), types[is_left]};
-	return true;
-}
-
-/* Whatever two deterministic collations order differently, they find the same values equal. */
-static bool
-collation_serves(const ColumnType *type, Oid collation, bool only_equality)
-{
-	return !OidIsValid(type->collation) || collation == type->collation ||
-		   (only_equality && OidIsValid(collation) && get_collation_isdeterministic(collation) &&
-			get_collation_isdeterministic(type->collation));
-}
-
-/* The operator as a search with the column on its left, or 0. */
-static int
-btree_strategy(const Comparison *comparison, Oid operator_oid, Oid collation)
-{
-	const ColumnType *type = comparison->type;
-	int strategy =
-		OidIsValid(operator_oid) ? get_op_opfamily_strategy(operator_oid, type->family) : 0;
-	Oid types[2];
-
-	if (strategy == 0 || !collation_serves(type, collation, strategy == BTEqualStrategyNumber))
-		return 0;
-	op_input_types(operator_oid, &types[0], &types[1]);
-	if (types[!comparison->column_is_left] != type->class_type ||
-		!search_can_compare(type, comparison->other_type))
-		return 0;
-	return comparison->column_is_left ? strategy : BTMaxStrategyNumber + 1 - strategy;
-}
-
-/* 0 unless it is @>, && or <@ of arrays or of bitmaps. */
-static int
-set_strategy(const Comparison *comparison, OpExpr *call)
-{
-	ColumnKind kind = comparison->type->kind;
-	bool contains = comparison->column_is_left;
-
-	if (call->opno == OID_ARRAY_CONTAINS_OP || call->opno == OID_ARRAY_CONTAINED_OP ||
-		call->opno == OID_ARRAY_OVERLAP_OP)
+	if (any)
 	{
-		if (kind != COLUMN_ARRAY || !collation_serves(comparison->type, call->inputcollid, true))
-			return 0;
-		if (call->opno == OID_ARRAY_OVERLAP_OP)
-			return SEARCH_OVERLAPS;
-		return contains == (call->opno == OID_ARRAY_CONTAINS_OP) ? SEARCH_CONTAINS
-																 : SEARCH_CONTAINED;
+		marks_apply(BIT_ANDNOT, marks, unmet, scope->rows);
+		pfree(unmet);
 	}
-
-	const SetOperator *ours = recognize_function(get_opcode(call->opno));
-
-	if (!ours || kind == COLUMN_ARRAY ||
-		(ours->meaning != MEANS_CONTAINS && ours->meaning != MEANS_OVERLAPS))
-		return 0;
-	contains = comparison->column_is_left == (ours->set_argno == 0);
-	if (kind == COLUMN_PLAIN)
-		return ours->operand == OPERAND_IS_ID && comparison->type->integers ? SEARCH_CONTAINED : 0;
-	if (ours->meaning == MEANS_OVERLAPS)
-		return SEARCH_OVERLAPS;
-	return contains ? SEARCH_CONTAINS : SEARCH_CONTAINED;
 }
 
-static Condition *
-make_operator_search(const Maker *maker, OpExpr *call)
+/* For a blind term: keeps the rows for which it has the given truth. */
+static void
+narrow(Scope *scope, Term *term, bool truth, Word *marks)
 {
-	Comparison comparison;
-	bool negate = false;
-
-	if (!find_comparison(maker, call->opno, call->args, &comparison))
-		return NULL;
-
-	bool is_plain = comparison.type->kind == COLUMN_PLAIN;
-	int strategy = is_plain ? btree_strategy(&comparison, call->opno, call->inputcollid) : 0;
-
-	if (strategy == 0 && is_plain)
-	{
-		strategy = btree_strategy(&comparison, get_negator(call->opno), call->inputcollid);
-		negate = strategy != 0;
-	}
-	if (strategy == 0)
-		strategy = set_strategy(&comparison, call);
-	if (strategy == 0)
-		return NULL;
-
-	SearchSpec spec = {comparison.column, strategy, comparison.other_type, false};
-
-	return negated_if(negate, make_search(maker, spec, comparison.other));
-}
-
-/* An array of varchar, or of a domain, is compared as one of another type with the same bytes. */
-static Node *
-without_relabeled_elements(Node *array)
-{
-	Node *element =
-		IsA(array, ArrayCoerceExpr) ? (Node *) ((ArrayCoerceExpr *) array)->elemexpr : NULL;
-
-	while (element && IsA(element, RelabelType))
-		element = (Node *) ((RelabelType *) element)->arg;
-	return element && IsA(element, CaseTestExpr) ? (Node *) ((ArrayCoerceExpr *) array)->arg
-												 : array;
-}
-
-/* "x op ALL (list)" is "NOT (x negated-op ANY (list))". */
-static Condition *
-make_list_search(const Maker *maker, ScalarArrayOpExpr *call)
-{
-	Node *bare = without_relabeled_elements(lsecond(call->args));
-	List *arguments =
-		referenced_column(bare) == NO_COLUMN ? call->args : list_make2(linitial(call->args), bare);
-	Comparison comparison;
-
-	if (!find_comparison(maker, call->opno, arguments, &comparison))
-		return NULL;
-
-	bool is_list = comparison.type->kind == COLUMN_ARRAY;
-	int strategy = btree_strategy(&comparison, call->useOr ? call->opno : get_negator(call->opno),
-								  call->inputcollid);
-
-	if (strategy == 0 || comparison.type->kind == COLUMN_BITMAP ||
-		is_list == comparison.column_is_left || (is_list && strategy != SEARCH_EQUAL))
-		return NULL;
-
-	SearchSpec spec = {comparison.column, strategy, comparison.other_type, !is_list};
-
-	return negated_if(!call->useOr, make_search(maker, spec, comparison.other));
-}
-
-static Condition *
-make_null_search(const Maker *maker, NullTest *test)
-{
-	SearchSpec spec = {referenced_column((Node *) test->arg), SEARCH_IS_NULL, InvalidOid, false};
-
-	if (test->argisrow || spec.column == NO_COLUMN || spec.column >= ELEMENT_OF)
-		return NULL;
-	return negated_if(test->nulltesttype == IS_NOT_NULL,
-					  make_search(maker, spec, makeBoolConst(true, false)));
-}
-
-static Condition *
-make_truth_test(const Maker *maker, BooleanTest *test)
-{
-	BoolTestType type = test->booltesttype;
-
-	if (type == IS_UNKNOWN || type == IS_NOT_UNKNOWN)
-		return NULL;
-
-	Condition *tested = negated_if(type == IS_FALSE || type == IS_NOT_FALSE,
-								   make_condition(maker, (Node *) test->arg));
-
-	return negated_if(type == IS_NOT_TRUE || type == IS_NOT_FALSE,
-					  combine(CONDITION_IS_TRUE, list_make1(tested)));
-}
-
-static Condition *
-make_tree(const Maker *maker, BoolExpr *tree)
-{
-	static const ConditionKind kinds[] = {
-		[AND_EXPR] = CONDITION_AND, [OR_EXPR] = CONDITION_OR, [NOT_EXPR] = CONDITION_NOT};
-	List *children = NIL;
+	NullableDatum fixed;
 	ListCell *cell;
-
-	foreach (cell, tree->args)
-		children = lappend(children, make_condition(maker, lfirst(cell)));
-	return combine(kinds[tree->boolop], children);
-}
-
-/* A search does not call its operator, but takes the same right as a call. */
-static bool
-require_execute(Oid function, void *context)
-{
-	if (!may_execute(function))
-		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FUNCTION, get_func_name(function));
-	InvokeFunctionExecuteHook(function);
-	return false;
-}
-
-static Condition *
-make_condition(const Maker *maker, Node *expression)
-{
-	int column = referenced_column(expression);
-	Condition *condition = NULL;
 
 	check_stack_depth();
-	if (IsA(expression, BoolExpr))
-		return make_tree(maker, (BoolExpr *) expression);
-	if (column != NO_COLUMN && column < ELEMENT_OF)
-		condition = make_search(maker, (SearchSpec){column, SEARCH_EQUAL, BOOLOID, false},
-								makeBoolConst(true, false));
-	else if (IsA(expression, OpExpr))
-		condition = make_operator_search(maker, (OpExpr *) expression);
-	else if (IsA(expression, ScalarArrayOpExpr))
-		condition = make_list_search(maker, (ScalarArrayOpExpr *) expression);
-	else if (IsA(expression, NullTest))
-		condition = make_null_search(maker, (NullTest *) expression);
-	else if (IsA(expression, BooleanTest))
-		condition = make_truth_test(maker, (BooleanTest *) expression);
-	if (condition && maker->node)
-		check_functions_in_node(expression, require_execute, NULL);
-	if (condition)
-		return condition;
-
-	condition = combine(CONDITION_TERM, NIL);
-	condition->term = term_make(expression, maker->columns, maker->node);
-	if (!condition->term || condition->term->of_elements)
-		return NULL;
-	condition->sees_values = condition->term->column != NO_COLUMN;
-	return condition;
+	CHECK_FOR_INTERRUPTS();
+	if (!marks_any(marks, scope->rows))
+		return;
+	switch (term->kind)
+	{
+		case TERM_AND:
+		case TERM_OR:
+			if (truth == (term->kind == TERM_OR))
+				narrow_by_any(scope, term->arguments, truth, true, marks);
+			else
+				foreach (cell, term->arguments)
+					narrow(scope, lfirst(cell), truth, marks);
+			break;
+		case TERM_NOT:
+			narrow(scope, linitial(term->arguments), !truth, marks);
+			break;
+		case TERM_IS_TRUE:
+			narrow_by_any(scope, term->arguments, true, truth, marks);
+			break;
+		case TERM_SEARCH:
+			search_narrow(term_search(term, scope), scope->columns[term->spec.column], truth,
+						  marks);
+			break;
+		default:
+			Assert(term->kind == TERM_FIXED);
+			fixed = term_fixed_value(term, scope);
+			if (fixed.isnull || DatumGetBool(fixed.value) != truth)
+				marks_clear(marks, scope->rows);
+			break;
+	}
 }
 
-Condition *
-condition_make(Node *expression, const Columns *columns, PlanState *node)
+static ByTruth split(Scope *scope, Term *term, const Word *marks);
+
+/* One argument with the "deciding" truth decides a row; otherwise all must have the other. */
+static void
+split_by_arguments(Scope *scope, List *arguments, bool deciding, ByTruth rows)
 {
-	return make_condition(&(Maker){columns, node}, expression);
+	Word *undecided = marks_copy(rows.marks[deciding], scope->rows);
+	ListCell *cell;
+
+	foreach (cell, arguments)
+	{
+		ByTruth own = split(scope, lfirst(cell), undecided);
+
+		marks_apply(BIT_ANDNOT, undecided, own.marks[deciding], scope->rows);
+		marks_apply(BIT_AND, rows.marks[!deciding], own.marks[!deciding], scope->rows);
+		pfree(own.marks[false]);
+		pfree(own.marks[true]);
+	}
+	marks_apply(BIT_ANDNOT, rows.marks[deciding], undecided, scope->rows);
+	pfree(undecided);
+}
+
+static bool
+is_logic(const Term *term)
+{
+	return term->kind == TERM_AND || term->kind == TERM_OR || term->kind == TERM_NOT ||
+		   term->kind == TERM_IS_TRUE;
+}
+
+static ByTruth
+split(Scope *scope, Term *term, const Word *marks)
+{
+	ByTruth rows;
+
+	check_stack_depth();
+	if (term->kind == TERM_NOT || term->kind == TERM_IS_TRUE)
+	{
+		rows = split(scope, linitial(term->arguments), marks);
+		if (term->kind == TERM_NOT)
+			return (ByTruth){{rows.marks[true], rows.marks[false]}};
+		kernels.words_apply(BIT_ANDNOT, rows.marks[false], marks, rows.marks[true],
+							marks_words(scope->rows));
+		return rows;
+	}
+	rows = (ByTruth){{marks_copy(marks, scope->rows), marks_copy(marks, scope->rows)}};
+	if (term->is_blind || !marks_any(marks, scope->rows))
+		for (int truth = 0; truth < 2; truth++)
+			narrow(scope, term, truth, rows.marks[truth]);
+	else if (is_logic(term))
+		split_by_arguments(scope, term->arguments, term->kind == TERM_OR, rows);
+	else
+		split_by_term(scope, term, marks, rows);
+	return rows;
+}
+
+static void
+narrow_by_condition(Scope *scope, Term *term, Word *marks)
+{
+	if (term->is_blind || !marks_any(marks, scope->rows))
+		narrow(scope, term, true, marks);
+	else if (!is_logic(term))
+		split_by_term(scope, term, marks, (ByTruth){{NULL, marks}});
+	else
+	{
+		ByTruth rows = split(scope, term, marks);
+
+		memcpy(marks, rows.marks[true], marks_bytes(scope->rows));
+		pfree(rows.marks[false]);
+		pfree(rows.marks[true]);
+	}
+}
+
+/* Is a search's argument known, so that asking for it now cannot raise an error too soon? */
+static bool
+can_wait(const Term *term, const Scope *scope)
+{
+	if (term->kind != TERM_SEARCH || term->run_number == scope->run_number)
+		return term->kind == TERM_SEARCH;
+	return IsA(((Term *) linitial(term->arguments))->expression, Const);
+}
+
+/* Searches wait for each other, so that the two of a BETWEEN make one range. */
+void
+conditions_narrow(Scope *scope, List *conditions, Word *marks)
+{
+	List *searches = NIL;
+	ListCell *cell;
+
+	foreach (cell, conditions)
+	{
+		Term *term = lfirst(cell);
+
+		if (!can_wait(term, scope))
+		{
+			searches_narrow(searches, scope->columns, marks);
+			searches = NIL;
+			if (!marks_any(marks, scope->rows))
+				return;
+		}
+		if (term->kind == TERM_SEARCH)
+			searches = lappend(searches, term_search(term, scope));
+		else
+			narrow_by_condition(scope, term, marks);
+	}
+	searches_narrow(searches, scope->columns, marks);
 }

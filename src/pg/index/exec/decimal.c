@@ -1,16 +1,17 @@
 /*
  * decimal.c
- *		Reads the short form of a stored numeric, which pg_upgrade keeps from ever changing.
+ *		Reads and writes the short form of a stored numeric, which pg_upgrade keeps from ever
+ *changing.
  *
  * It is a header of 16 bits and then digits in base 10,000.  The server has no call that gives the
  * digits, and going through its arithmetic would cost forty times as much.
  */
 #include "postgres.h"
 
-#include "utils/builtins.h"
-#include "utils/numeric.h"
+#include "catalog/pg_type.h"
 
 #include "pg/index/exec/decimal.h"
+#include "pg/index/storage/value_type.h"
 
 #define FORM_MASK 0xC000
 #define SHORT_FORM 0x8000
@@ -21,6 +22,31 @@
 /* So many digits, shifted by so many places, stay well within 128 bits. */
 #define DIGITS_MAX 5
 #define SHIFT_MAX 17
+
+/* Of 128 bits, with up to three more places to fill the last digit. */
+#define WIDE_DIGITS_MAX 11
+
+const int64 powers_of_ten[DECIMAL_POWER_MAX + 1] = {1,
+													10,
+													100,
+													1000,
+													10000,
+													100000,
+													1000000,
+													10000000,
+													100000000,
+													1000000000,
+													10000000000,
+													100000000000,
+													1000000000000,
+													10000000000000,
+													100000000000000,
+													1000000000000000,
+													10000000000000000,
+													100000000000000000,
+													1000000000000000000};
+
+static const ValueType numeric_type = {NUMERICOID, -1, false, TYPALIGN_INT};
 
 bool
 decimal_of_bytes(Span bytes, Decimal *decimal)
@@ -38,32 +64,73 @@ decimal_of_bytes(Span bytes, Decimal *decimal)
 		return false;
 
 	/* The last digit's places past the scale are zeros. */
-	static const int dropped[] = {1, 10, 100, 1000};
-	int divisor = dropped[shift < 0 ? -shift : 0];
+	int dropped = shift < 0 ? -shift : 0;
 
 	for (int i = 1; i < digits; i++)
 		units = units * 10000 + words[i];
 	if (digits > 0)
-		units = units * (10000 / divisor) + words[digits] / divisor;
-	for (; shift > 0; shift--)
-		units *= 10;
+		units =
+			units * powers_of_ten[4 - dropped] + words[digits] / (uint32) powers_of_ten[dropped];
+	units *= powers_of_ten[shift + dropped];
 	*decimal = (Decimal){(int64) (words[0] & NEGATIVE ? -units : units), SCALE_OF(words[0])};
 	return units <= PG_INT64_MAX;
+}
+
+/* Dividing 128 bits is slow, so it is done only while they are needed. */
+static inline uint16
+take_digits(unsigned __int128 *size, uint32 divisor)
+{
+	unsigned __int128 rest = *size >> 64 ? *size / divisor : (uint64) *size / divisor;
+	uint16 digits = (uint16) (*size - rest * divisor);
+
+	*size = rest;
+	return digits;
 }
 
 Datum
 numeric_of_units(WideSum units, int scale)
 {
-	const int64 half = INT64CONST(1000000000000000000);
+	unsigned __int128 size = units < 0 ? -(unsigned __int128) units : (unsigned __int128) units;
+	uint16 digits[WIDE_DIGITS_MAX]; /* the least significant first */
+	int padding = -scale & 3;
+	int count = 0;
+	int zeros = 0;
 
-	if (scale == 0 && units == (int64) units)
-		return NumericGetDatum(int64_to_numeric((int64) units));
+	Assert(scale >= 0 && scale <= DECIMAL_SCALE_MAX);
+	if (size != 0)
+		digits[count++] = take_digits(&size, powers_of_ten[4 - padding]) * powers_of_ten[padding];
+	while (size != 0)
+		digits[count++] = take_digits(&size, 10000);
+	while (zeros < count && digits[zeros] == 0)
+		zeros++;
 
-	WideSum size = units < 0 ? -units : units;
-	char *text =
-		psprintf("%s%lld%018lld%018llde-%d", units < 0 ? "-" : "", (long long) (size / half / half),
-				 (long long) (size / half % half), (long long) (size % half), scale);
+	int weight = count == 0 ? 0 : count - 1 - (scale + padding) / 4;
+	size_t bytes = VARHDRSZ + (1 + count - zeros) * sizeof(uint16);
+	struct varlena *numeric = palloc(bytes);
+	uint16 *words = (uint16 *) VARDATA(numeric);
 
-	return DirectFunctionCall3(numeric_in, CStringGetDatum(text), ObjectIdGetDatum(InvalidOid),
-							   Int32GetDatum(-1));
+	SET_VARSIZE(numeric, bytes);
+	*words++ = SHORT_FORM | (units < 0 ? NEGATIVE : 0) | scale << 7 | (weight & 0x7F);
+	while (count > zeros)
+		*words++ = digits[--count];
+	return PointerGetDatum(numeric);
+}
+
+Datum
+pack_numeric_bytes(Span bytes)
+{
+	Decimal decimal;
+	Datum packed;
+
+	if (decimal_of_bytes(bytes, &decimal) && pack_decimal(decimal.units, decimal.scale, &packed))
+		return packed;
+	return datum_of_span(numeric_type, bytes);
+}
+
+Datum
+pack_numeric(Datum numeric)
+{
+	Datum space;
+
+	return pack_numeric_bytes(span_of_datum(numeric_type, numeric, &space));
 }

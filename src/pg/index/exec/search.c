@@ -13,8 +13,17 @@
 
 #include "core/cursor.h"
 #include "index/narrow.h"
+#include "pg/index/exec/clocks.h"
 #include "pg/index/exec/search.h"
 #include "pg/runtime/set_arg.h"
+
+/* In any order.  Start one as all zeros. */
+typedef struct CodeRanges
+{
+	CodeRange *items;
+	size_t count;
+	size_t room;
+} CodeRanges;
 
 static void
 take_elements(Search *search, Datum argument)
@@ -97,9 +106,9 @@ search_prepare(const Columns *columns, SearchSpec spec, NullableDatum argument)
 	return search;
 }
 
-/* Is a code's value below "value"?  With "or_equal", is it not above? */
-static bool
-is_before(Search *search, Column *column, uint32 code, Datum value, bool or_equal)
+/* Compares a code's value with "value", as a B-tree's support function does. */
+static int
+compare_code(Search *search, Column *column, uint32 code, Datum value)
 {
 	Datum stored = datum_of_code(search->type, column, code);
 	int order =
@@ -107,38 +116,76 @@ is_before(Search *search, Column *column, uint32 code, Datum value, bool or_equa
 
 	if (!search->type->value.by_value)
 		pfree(DatumGetPointer(stored));
-	return order < 0 || (order == 0 && or_equal);
+	return order;
 }
 
-static uint32
-first_code_after(Search *search, Column *column, uint32 low, Datum value, bool or_equal)
+/*
+ * The codes of "among" whose values compare so with "value".  Bisection is right because the
+ * dictionary is sorted by the column's class, whose family promises that its comparisons agree.
+ */
+static CodeRange
+bisect_codes(Search *search, Column *column, CodeRange among, SearchKind kind, Datum value)
 {
-	for (uint32 high = column->stored.value_count; low < high;)
-		if (is_before(search, column, (low + high) / 2, value, or_equal))
-			low = (low + high) / 2 + 1;
+	int before = kind == SEARCH_LESS_EQUAL || kind == SEARCH_GREATER ? 1 : 0;
+	uint32 edge = among.first;
+
+	CHECK_FOR_INTERRUPTS();
+	for (uint32 high = among.end; edge < high;)
+		if (compare_code(search, column, (edge + high) / 2, value) < before)
+			edge = (edge + high) / 2 + 1;
 		else
-			high = (low + high) / 2;
-	return low;
+			high = (edge + high) / 2;
+	if (kind == SEARCH_LESS || kind == SEARCH_LESS_EQUAL)
+		return (CodeRange){among.first, edge};
+	if (kind == SEARCH_GREATER || kind == SEARCH_GREATER_EQUAL)
+		return (CodeRange){edge, among.end};
+
+	/* Equal values have several codes only if they are spelled in several ways. */
+	uint32 end = edge;
+
+	while (end < among.end && compare_code(search, column, end, value) == 0)
+		end++;
+	return (CodeRange){edge, end};
 }
 
 static CodeRange
 codes_of_value(Search *search, Column *column, SearchKind kind, Datum value)
 {
-	uint32 count = column->stored.value_count;
-	uint32 edge = first_code_after(search, column, 0, value,
-								   kind == SEARCH_LESS_EQUAL || kind == SEARCH_GREATER);
-	uint32 end = edge;
+	return bisect_codes(search, column, (CodeRange){0, column->stored.value_count}, kind, value);
+}
 
-	CHECK_FOR_INTERRUPTS();
+static void
+add_range(CodeRanges *ranges, CodeRange range)
+{
+	if (range.first >= range.end)
+		return;
+	MAKE_ROOM(ranges->items, ranges->room, ranges->count + 1);
+	ranges->items[ranges->count++] = range;
+}
+
+/*
+ * One family breaks that promise.  A timestamp is compared with a timestamptz as an instant in the
+ * session's zone, and where the clocks go forward, 02:30 is a later instant than 03:10.  A local
+ * time is within the zone's greatest offset of its instant, so only the codes that near to the
+ * value are in doubt.  They are compared one by one, unless the clocks do not change anywhere near.
+ */
+static void
+add_local_times(Search *search, Column *column, SearchKind kind, TimestampTz value,
+				CodeRanges *ranges)
+{
+	int64 reach = zone_offset_bound(session_timezone, value);
+	CodeRange near = {column_integer_rank(column, value - reach),
+					  column_integer_rank(column, value + reach)};
+	bool is_orderly = clocks_stay(session_timezone, value - 2 * reach, value + 2 * reach);
+	uint32 stride = is_orderly ? near.end - near.first : 1;
+
 	if (kind == SEARCH_LESS || kind == SEARCH_LESS_EQUAL)
-		return (CodeRange){0, edge};
+		add_range(ranges, (CodeRange){0, near.first});
 	if (kind == SEARCH_GREATER || kind == SEARCH_GREATER_EQUAL)
-		return (CodeRange){edge, count};
-
-	/* Equal values have several codes only if they are spelled in several ways. */
-	while (end < count && is_before(search, column, end, value, true))
-		end++;
-	return (CodeRange){edge, end};
+		add_range(ranges, (CodeRange){near.end, column->stored.value_count});
+	for (uint32 code = near.first; code < near.end; code += stride)
+		add_range(ranges, bisect_codes(search, column, (CodeRange){code, code + stride}, kind,
+									   TimestampTzGetDatum(value)));
 }
 
 static int
@@ -161,20 +208,31 @@ codes_of_argument(Search *search, Column *column, SearchKind kind)
 									 ? column->stored.value_count
 									 : column_integer_rank(column, search->range.last + 1));
 
-	CodeRange *ranges = palloc(search->value_count * sizeof(CodeRange));
+	bool is_local =
+		search->type->value.oid == TIMESTAMPOID && search->spec.argument_type == TIMESTAMPTZOID;
+	CodeRanges ranges = {0};
 	CodeSet codes = {0};
-	int count = 0;
 
 	for (int i = 0; i < search->value_count; i++)
-	{
-		ranges[count] = codes_of_value(search, column, kind, search->values[i]);
-		count += ranges[count].first < ranges[count].end;
-	}
-	qsort(ranges, count, sizeof(CodeRange), compare_ranges);
-	for (int i = 0; i < count; i++)
-		code_set_add(&codes, ranges[i].first, ranges[i].end);
-	pfree(ranges);
+		if (is_local && !TIMESTAMP_NOT_FINITE(DatumGetTimestampTz(search->values[i])))
+			add_local_times(search, column, kind, DatumGetTimestampTz(search->values[i]), &ranges);
+		else
+			add_range(&ranges, codes_of_value(search, column, kind, search->values[i]));
+	if (ranges.count == 0)
+		return codes;
+	qsort(ranges.items, ranges.count, sizeof(CodeRange), compare_ranges);
+	for (size_t i = 0; i < ranges.count; i++)
+		code_set_add(&codes, ranges.items[i].first, ranges.items[i].end);
+	pfree(ranges.items);
 	return codes;
+}
+
+CodeSet
+search_codes(Search *search, Column *column)
+{
+	if (search->is_null || search->spec.kind == SEARCH_IS_NULL)
+		return (CodeSet){0};
+	return codes_of_argument(search, column, search->spec.kind);
 }
 
 static CodeSet
@@ -277,9 +335,8 @@ narrow_multiple(Search *search, Column *column, bool truth, Word *marks)
 }
 
 void
-search_narrow(Search *search, Segment *segment, bool truth, Word *marks)
+search_narrow(Search *search, Column *column, bool truth, Word *marks)
 {
-	Column *column = segment_column(segment, search->spec.column);
 	bool is_plain = search->type->kind == COLUMN_PLAIN;
 
 	if (search->spec.kind == SEARCH_IS_NULL)
@@ -294,7 +351,7 @@ search_narrow(Search *search, Segment *segment, bool truth, Word *marks)
 	else if (search->is_null && !is_plain && search->spec.kind == SEARCH_EQUAL && !truth)
 		narrow_to_empty_lists(column, marks);
 	else if (search->is_null)
-		marks_clear(marks, segment->rows);
+		marks_clear(marks, column->rows);
 	else if (is_plain)
 		narrow_plain(search, column, truth, marks);
 	else
@@ -302,7 +359,7 @@ search_narrow(Search *search, Segment *segment, bool truth, Word *marks)
 }
 
 void
-searches_narrow(List *searches, Segment *segment, Word *marks)
+searches_narrow(List *searches, Column *const *columns, Word *marks)
 {
 	CodeSet codes[COLUMNS_MAX];
 	uint32 gathered = 0;
@@ -312,24 +369,25 @@ searches_narrow(List *searches, Segment *segment, Word *marks)
 	{
 		Search *search = lfirst(cell);
 		int number = search->spec.column;
+		Column *column = columns[number];
 
-		if (!marks_any(marks, segment->rows))
+		if (!marks_any(marks, column->rows))
 			return;
 		if (search->type->kind != COLUMN_PLAIN || search->is_null ||
 			search->spec.kind == SEARCH_IS_NULL)
 		{
-			search_narrow(search, segment, true, marks);
+			search_narrow(search, column, true, marks);
 			continue;
 		}
 
-		CodeSet own = codes_of_argument(search, segment_column(segment, number), search->spec.kind);
+		CodeSet own = codes_of_argument(search, column, search->spec.kind);
 
 		codes[number] = gathered >> number & 1 ? code_set_intersection(codes[number], own) : own;
 		gathered |= UINT32_C(1) << number;
 		if (codes[number].count == 0)
-			marks_clear(marks, segment->rows);
+			marks_clear(marks, column->rows);
 	}
 	for (int number = 0; number < COLUMNS_MAX; number++)
-		if (gathered >> number & 1 && marks_any(marks, segment->rows))
-			narrow_to_codes(segment_column(segment, number), codes[number], marks);
+		if (gathered >> number & 1 && marks_any(marks, columns[number]->rows))
+			narrow_to_codes(columns[number], codes[number], marks);
 }

@@ -11,7 +11,7 @@
 
 #include "nodes/pg_list.h"
 
-#include "core/set.h"
+#include "index/code_set.h"
 #include "pg/index/storage/columns.h"
 
 /* The first eight are the strategy numbers of the operator family. */
@@ -57,10 +57,13 @@ extern bool search_can_compare(const ColumnType *type, Oid other);
 /* The argument must outlive the search. */
 extern Search *search_prepare(const Columns *columns, SearchSpec spec, NullableDatum argument);
 
+/* Of a plain column's codes, NULL's aside, those for which the comparison is true. */
+extern CodeSet search_codes(Search *search, Column *column);
+
 /* Keeps the rows for which the comparison is true, or those for which it is false. */
-extern void search_narrow(Search *search, Segment *segment, bool truth, Word *marks);
+extern void search_narrow(Search *search, Column *column, bool truth, Word *marks);
 
 /* Keeps the rows for which all are true.  Those on one column read it once. */
-extern void searches_narrow(List *searches, Segment *segment, Word *marks);
+extern void searches_narrow(List *searches, Column *const *columns, Word *marks);
 
 #endif

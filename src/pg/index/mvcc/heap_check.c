@@ -194,6 +194,7 @@ heap_check_flush(HeapCheck *check)
 	for (int i = 0; i < check->count; i++)
 		check_page(check, &check->pages[i]);
 	check->pages_checked += check->count;
+	check->rows_checked += check->used;
 	check->count = 0;
 	check->used = 0;
 }

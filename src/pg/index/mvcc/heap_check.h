@@ -29,6 +29,7 @@ typedef struct HeapCheck
 	Snapshot snapshot;
 	Word *marks;
 	uint64 pages_checked;
+	uint64 rows_checked;
 
 	int count;
 	uint32 used;

@@ -144,5 +144,6 @@ narrow_to_visible(Visibility *visibility, Segment *segment, Word *marks)
 	}
 	heap_check_flush(check);
 	visibility->pages_checked += check->pages_checked;
+	visibility->rows_checked += check->rows_checked;
 	pfree(check);
 }

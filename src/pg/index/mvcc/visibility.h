@@ -16,6 +16,7 @@ typedef struct Visibility
 	BlockNumber blocks;
 	Word *map; /* a copy of the visibility map, with its two bits for each block */
 	uint64 pages_checked;
+	uint64 rows_checked;
 } Visibility;
 
 /* Opens a view, and copies the map as it stands for that view. */

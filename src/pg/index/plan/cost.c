@@ -1,16 +1,16 @@
 /*
  * cost.c
- *		Costs the node by its three kinds of work: rows as codes, heap pages, and slots as values.
+ *		Estimates a BitmapRows node's work in nanoseconds, from the index's census.
  *
- * The constants are in units of cpu_operator_cost, which on the server's own plans comes to about
- * five nanoseconds.  Those for values lean to the high side, so that a close call goes to the
- * ordinary plan.
+ * The constants were fitted to timings; "bench/run --costs FILE choices" prints what that takes.
  */
 #include "postgres.h"
 
 #include <math.h>
 
 #include "catalog/pg_statistic.h"
+#include "catalog/pg_type.h"
+#include "executor/nodeHash.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
@@ -18,287 +18,419 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
-#include "pg/index/plan/scan_cost.h"
-#include "pg/index/exec/column.h"
-#include "pg/index/exec/state.h"
+#include "index/batch.h"
+#include "pg/common/recognize.h"
+#include "pg/index/exec/arithmetic.h"
+#include "pg/index/exec/monotone.h"
 #include "pg/index/plan/cost.h"
+#include "pg/index/plan/scan_cost.h"
 
-#define PER_CODE 0.1        /* reading one code and counting it */
-#define PER_ID 0.6          /* adding an id to a set */
-#define PER_HASHED_ITEM 3.0 /* finding an item's slot by a hash table */
-#define PER_CHECKED_ROW 2.0 /* in the heap */
-#define PER_VALUE 4.0       /* from a code to its value */
-#define PER_SLOT 10.0       /* finding its group */
-#define PER_SORTED_ENTRY 60.0
-#define PER_PASSING_VALUE 8.0 /* from a partition with no index */
-#define PER_EDGE 20.0         /* evaluations that it takes to find one bucket */
+#define PER_CODE 0.3       /* unpacking one, or looking something up by it */
+#define PER_TESTED_ROW 1.5 /* listing its code, and then finding the row again */
+#define PER_KERNEL_STEP 1.0
+#define PER_CALL 12.0      /* beside what the server charges for the function */
+#define PER_VALUE 12.0     /* from a code to a datum that is passed by reference */
+#define PER_VALUE_BYTE 1.0 /* for what a function then does with it */
+#define CALLS_PER_EDGE 12.0
+#define PER_CHECKED_ROW 8.0    /* in the heap */
+#define PER_SCANNED_VALUE 30.0 /* from an ordinary scan into a segment */
+#define SCANNED_SEGMENT_ROWS 100000.0
 
-#define DIRECT_SLOTS_MAX 1000000.0
-#define ELEMENTS_GUESS 10.0
-#define BYTES_PER_ENTRY 64.0
+#define PER_LOOKUP 3000.0
+#define PER_ENTRY 20.0
+#define PER_ENTRY_COLUMN 20.0
+#define PER_ENTRY_FROM_TUPLE 10.0
+#define PER_MEMBER 2.0 /* an entry that is a bit */
+#define PER_HASHED_KEY 20.0
+#define PER_PAIR 3.0
+#define BYTES_PER_ENTRY 48.0
 
-typedef struct Estimator
+#define PER_TUPLE 12.0
+#define PER_STORED_TUPLE 50.0
+
+typedef struct TermSize
 {
-	const Request *request;
-	const Match *match;
-	double segments;
-	double items;
-} Estimator;
+	double kernel_steps;
+	double calls;
+} TermSize;
 
-static Cost
-expression_cost(const Estimator *estimator, const Term *term)
+const ColumnCensus *
+census_of_column(const Match *match, int column)
 {
-	QualCost cost;
-
-	cost_qual_eval_node(&cost, term->expression, estimator->request->root);
-	return cost.per_tuple + PER_VALUE * cpu_operator_cost;
+	return &leaf_census(match->model)->columns[match->plan.model.numbers[column]];
 }
 
-/* From the least value that ANALYZE saw to the greatest, or NaN. */
-static double
-spread_of(const VariableStatData *column)
+double
+classes_met(double classes, double items, double segments)
 {
-	AttStatsSlot slot;
-	double spread = NAN;
-
-	if (HeapTupleIsValid(column->statsTuple) &&
-		get_attstatsslot(&slot, column->statsTuple, STATISTIC_KIND_HISTOGRAM, InvalidOid,
-						 ATTSTATSSLOT_VALUES))
-	{
-		Oid type = getBaseType(slot.valuetype);
-
-		spread = number_of_datum(type, slot.values[slot.nvalues - 1]) -
-				 number_of_datum(type, slot.values[0]);
-		free_attstatsslot(&slot);
-	}
-	return spread;
+	return segments * classes * -expm1(-items / segments / classes);
 }
 
-/* The statistics of an array's elements name the common ones, and end with their mean number. */
+/* Bin by bin, so that one far value adds no more buckets than its bin has rows. */
 static double
-element_statistic(const VariableStatData *column, int kind, double guess)
+buckets_in_histogram(const VariableStatData *column, double width, double rows)
 {
 	AttStatsSlot slot;
+	double buckets = 1;
 
 	if (!HeapTupleIsValid(column->statsTuple) ||
-		!get_attstatsslot(&slot, column->statsTuple, kind, InvalidOid, ATTSTATSSLOT_NUMBERS))
-		return guess;
-	guess = kind == STATISTIC_KIND_MCELEM ? 2.0 * slot.nnumbers : slot.numbers[slot.nnumbers - 1];
+		!get_attstatsslot(&slot, column->statsTuple, STATISTIC_KIND_HISTOGRAM, InvalidOid,
+						  ATTSTATSSLOT_VALUES))
+		return INFINITY;
+
+	Oid type = getBaseType(slot.valuetype);
+
+	for (int i = 1; i < slot.nvalues; i++)
+	{
+		double span =
+			(number_of_datum(type, slot.values[i]) - number_of_datum(type, slot.values[i - 1])) /
+			width;
+
+		/* fmin() leaves out a NaN, which an infinity gives. */
+		buckets += fmin(span, rows / slot.nvalues);
+	}
 	free_attstatsslot(&slot);
-	return guess;
+	return buckets;
 }
 
-static VariableStatData
-examine_column(const Estimator *estimator, int column)
+/* In the model's table; infinity if the expressions make no buckets. */
+static double
+buckets_of(const Match *match, List *expressions, int column)
 {
+	const Monotone *monotone = monotone_find(&match->scope, expressions, column);
+	const IndexOptInfo *info = match->model->info;
 	VariableStatData statistics;
 
-	examine_variable(estimator->request->root, list_nth(estimator->match->sources, column), 0,
-					 &statistics);
-	return statistics;
+	if (!monotone || !monotone->parts || isfinite(monotone->most_buckets))
+		return monotone ? monotone->most_buckets + 1 : INFINITY;
+
+	/* A partition is analyzed by autovacuum, and its parent is not. */
+	examine_variable(
+		match->request.root,
+		(Node *) list_nth_node(TargetEntry, info->indextlist, match->plan.model.numbers[column])
+			->expr,
+		0, &statistics);
+
+	double buckets = buckets_in_histogram(&statistics, monotone->width, Max(info->tuples, 1));
+
+	ReleaseVariableStats(statistics);
+	return buckets;
 }
 
-/* How many codes or buckets the term's column has in the whole table. */
 static double
-class_count(const Estimator *estimator, const Term *term)
+classes_of_input(const Match *match, int input, List *expressions, const Reading *reading)
 {
-	if (term->column == NO_COLUMN)
-		return 1;
-
-	VariableStatData column = examine_column(estimator, term->column);
-	bool is_default;
-	double count = term->of_elements
-					   ? element_statistic(&column, STATISTIC_KIND_MCELEM, DEFAULT_NUM_DISTINCT)
-					   : get_variable_numdistinct(&column, &is_default);
-
-	/* fmin() leaves out a NaN. */
-	if (term->monotone)
-		count = fmin(fmin(count, term->monotone->most_buckets),
-					 spread_of(&column) / term->monotone->width + 1);
-	ReleaseVariableStats(column);
-	return count;
-}
-
-/* How many of "classes" come up in all the segments together, each segment counting apart. */
-static double
-classes_met(const Estimator *estimator, double classes, double items)
-{
-	return estimator->segments * classes * -expm1(-items / estimator->segments / classes);
-}
-
-static Cost
-term_cost(const Estimator *estimator, const Term *term, double classes, double items)
-{
-	return term->is_column
-			   ? 0
-			   : fmin(classes_met(estimator, classes, items) * (term->monotone ? PER_EDGE : 1),
-					  items) *
-					 expression_cost(estimator, term);
-}
-
-/* Adds the searches to "searches", and returns the cost of the terms. */
-static Cost
-conditions_cost(const Estimator *estimator, List *conditions, double rows, double *searches)
-{
-	Cost cost = 0;
+	InputPlan plan = match->plan.inputs[input];
 	ListCell *cell;
+	int lookup = 0;
 
-	foreach (cell, conditions)
+	if (plan.kind == INPUT_TABLE)
+		return 1;
+	if (plan.kind != INPUT_LOOKUP)
 	{
-		const Condition *condition = lfirst(cell);
+		double codes = census_of_column(match, plan.source)->codes;
 
-		*searches += condition->term != NULL;
-		if (condition->kind == CONDITION_TERM && condition->sees_values)
-			cost += rows * 2 * PER_CODE * cpu_operator_cost +
-					term_cost(estimator, condition->term, class_count(estimator, condition->term),
-							  rows);
-		cost += conditions_cost(estimator, condition->children, rows, searches);
+		if (leaf_census(match->model)->segments == 0)
+			codes = Max(reading->table_rows, 1);
+		if (plan.kind == INPUT_ELEMENT || codes < 64)
+			return codes;
+		return fmin(codes, buckets_of(match, expressions, plan.source));
 	}
+	foreach (cell, match->steps)
+	{
+		const MatchedStep *step = lfirst(cell);
+
+		if (step->plan.kind == STEP_LOOKUP && lookup++ == plan.source)
+			return estimate_num_groups(match->request.root,
+									   list_make1(list_nth(match->inputs, input)),
+									   step->route->other->rows, NULL, NULL);
+	}
+	pg_unreachable();
+}
+
+double
+classes_of(const Match *match, List *expressions, const Reading *reading)
+{
+	Bitmapset *inputs = inputs_in((Node *) expressions);
+	double classes = 1;
+
+	for (int i = -1; (i = bms_next_member(inputs, i)) >= 0;)
+		classes = fmin(classes * classes_of_input(match, i, expressions, reading), 1e30);
+	return classes;
+}
+
+static bool
+measure_term(Node *node, void *context)
+{
+	TermSize *size = context;
+	List *arguments = NIL;
+
+	if (!node || IsA(node, Var) || !inputs_in(node))
+		return false;
+	if (IsA(node, List) || IsA(node, RelabelType) || IsA(node, CaseExpr) || IsA(node, CaseWhen) ||
+		IsA(node, CoalesceExpr) || IsA(node, BoolExpr) || IsA(node, NullTest) ||
+		kernel_of_function(called_function(node, &arguments)))
+		size->kernel_steps++;
+	else
+		size->calls++;
+	return expression_tree_walker(node, measure_term, context);
+}
+
+/* Of one value of an input, as a datum that a function is to be called on. */
+static double
+reading_time(const Match *match, int input, bool is_for_call)
+{
+	const Input *which = &match->scope.inputs[input];
+
+	if (which->type.by_value || which->plan.kind == INPUT_LOOKUP)
+		return 2 * PER_CODE;
+	if (which->plan.kind == INPUT_TABLE)
+		return 0;
+	return PER_VALUE + census_of_column(match, which->plan.source)->bytes * PER_VALUE_BYTE *
+						   (is_for_call ? 1 : 0.1);
+}
+
+Cost
+cost_of_term(const Match *match, Node *expression, double items, const Reading *reading)
+{
+	Bitmapset *inputs = inputs_in(expression);
+	TermSize size = {0};
+	QualCost charged = {0};
+	int only;
+
+	if (!inputs || items <= 0)
+		return 0;
+	measure_term(expression, &size);
+	if (size.calls > 0)
+		cost_qual_eval_node(&charged, expression, match->request.root);
+
+	Cost once = nanoseconds(size.kernel_steps * PER_KERNEL_STEP + size.calls * PER_CALL) +
+				charged.per_tuple;
+
+	if (bms_get_singleton_member(inputs, &only))
+	{
+		double classes = classes_of_input(match, only, list_make1(expression), reading);
+		double met = classes_met(classes, items, reading->segments);
+		bool is_bucketed =
+			match->plan.inputs[only].kind == INPUT_COLUMN &&
+			classes < census_of_column(match, match->plan.inputs[only].source)->codes;
+
+		once += nanoseconds(reading_time(match, only, size.calls > 0));
+		return charged.startup + nanoseconds(items * 2 * PER_CODE) +
+			   fmin(met * (is_bucketed ? CALLS_PER_EDGE : 1), items) * once;
+	}
+
+	Cost cost = charged.startup + items * once;
+
+	for (int i = -1; (i = bms_next_member(inputs, i)) >= 0;)
+		cost += cost_of_term(match, input_variable(&match->scope, i), items, reading);
 	return cost;
+}
+
+/* Adds up the searches of a condition; false if it has something else too. */
+static bool
+add_searches(const Match *match, Node *condition, Searching *searching)
+{
+	Comparison comparison;
+	ListCell *cell;
+	bool all = true;
+
+	check_stack_depth();
+	if (IsA(condition, BooleanTest))
+		return add_searches(match, (Node *) ((BooleanTest *) condition)->arg, searching);
+	if (IsA(condition, BoolExpr))
+	{
+		foreach (cell, ((BoolExpr *) condition)->args)
+			all &= add_searches(match, lfirst(cell), searching);
+		return all;
+	}
+	if (!recognize_comparison(&match->scope, condition, &comparison))
+		return !inputs_in(condition);
+
+	const ColumnCensus *column = census_of_column(match, comparison.spec.column);
+	bool is_narrow = comparison.spec.kind == SEARCH_EQUAL || comparison.spec.kind > SEARCH_GREATER;
+
+	searching->searches++;
+	searching->values +=
+		comparison.spec.any ? array_length_estimate(match->request.root, comparison.argument) : 1;
+	searching->bits += is_narrow && column->has_postings ? 1 : log2(column->codes + 1);
+	return true;
+}
+
+Cost
+cost_of_condition(const Match *match, Node *condition, double rows, const Reading *reading)
+{
+	Searching searching = {0};
+
+	if (add_searches(match, condition, &searching))
+		return cost_of_searches(reading->segments, reading->table_rows, searching);
+	return nanoseconds(rows * PER_TESTED_ROW) + cost_of_term(match, condition, rows, reading);
 }
 
 /* Pages cost as in a bitmap heap scan: the more of them are read, the nearer to sequential. */
 static Cost
-visibility_cost(const RelOptInfo *rel, double rows)
+cost_of_visibility(const RelOptInfo *rel, double rows)
 {
 	double pages = Max(rel->pages, 1);
 	double checked = (1 - rel->allvisfrac) * pages * -expm1(-rows / pages);
 
 	return checked *
 			   (random_page_cost - (random_page_cost - seq_page_cost) * sqrt(checked / pages)) +
-		   (1 - rel->allvisfrac) * rows * PER_CHECKED_ROW * cpu_operator_cost;
+		   nanoseconds((1 - rel->allvisfrac) * rows * PER_CHECKED_ROW);
 }
 
-static Cost
-reading_cost(Estimator *estimator)
+/* The selectivities are the whole table's, so the leaf's own estimate of its rows is the floor. */
+void
+cost_segments(Path *path, const Match *match, LeafIndex *index, const SegmentsPlan *plan,
+			  Reading *reading)
 {
-	const Match *match = estimator->match;
-	const Part *part = match->part;
-	RelOptInfo *rel = match->rel;
+	const Census *census = leaf_census(index);
+	const RelOptInfo *rel = path->parent;
+	IndexSize size = {census->segments, census->pending_rows};
+	Reading own = {.segments = Max(size.segments + (size.pending_rows > 0), 1),
+				   .table_rows = Max(index->info->tuples, 0)};
+	Searching searching = {.columns = match->plan.column_count};
+	double rows = own.table_rows;
+	double checked_rows = rel->rows;
+	bool is_blind = true;
+	Cost terms = 0;
 
-	if (!match->index)
+	for (int i = 0; i < match->plan.scan_steps; i++)
 	{
-		estimator->segments = 1 + rel->rows / 100000;
-		return match->child->total_cost +
-			   rel->rows * (1 + part->columns->count) * PER_PASSING_VALUE * cpu_operator_cost;
+		const MatchedStep *step = list_nth(match->steps, i);
+
+		if (!add_searches(match, linitial(step->expressions), &searching))
+		{
+			checked_rows = is_blind ? rows : checked_rows;
+			is_blind = false;
+			terms += nanoseconds(rows * PER_TESTED_ROW) +
+					 cost_of_term(match, linitial(step->expressions), rows, &own);
+		}
+		rows = Max(rows * step->selectivity, rel->rows);
 	}
-
-	IndexSize size = index_size(match->index->indexoid);
-	List *blind = list_truncate(list_copy(match->conditions), part->blind_conditions);
-	double rows = part->blind_conditions == list_length(part->conditions)
-					  ? rel->rows
-					  : match->index->tuples * clauselist_selectivity(estimator->request->root,
-																	  blind, 0, JOIN_INNER, NULL);
-	double searches = 0;
-
-	estimator->segments = size.segments + (size.pending_rows > 0 || size.segments == 0);
-
-	Cost cost = conditions_cost(estimator, part->conditions, rows, &searches);
-
-	for (int i = 0; i < estimator->request->shape->aggregate_count; i++)
-		cost += conditions_cost(estimator, part->aggregates[i].filter, rel->rows, &searches);
-	return cost + cost_of_searching(match->index, size, searches) + visibility_cost(rel, rows);
-}
-
-static void
-add_pass(const Estimator *estimator, double classes, int terms, Estimate *estimate)
-{
-	double items = estimator->items;
-	double slots = classes_met(estimator, classes, items);
-
-	estimate->visits += slots;
-	estimate->cost +=
-		cpu_operator_cost *
-		(items * (terms * PER_CODE + (classes > DIRECT_SLOTS_MAX ? PER_HASHED_ITEM : 0)) +
-		 slots * (PER_SLOT + terms * PER_VALUE));
-}
-
-static void
-add_aggregate(const Estimator *estimator, int number, double classes, int keys, Estimate *estimate)
-{
-	const Aggregate *aggregate = &estimator->request->shape->aggregates[number];
-	const PartAggregate *terms = &estimator->match->part->aggregates[number];
-	bool by_values = aggregate->kind == AGGREGATE_DISTINCT_VALUES || aggregate->of_members;
-	double items = estimator->items;
-
-	for (int i = 0; i < terms->argument_count; i++)
-		by_values |= !terms->arguments[i]->is_column;
-	if (!by_values)
-	{
-		estimate->cost += cpu_operator_cost * items * terms->argument_count *
-						  (aggregate_gathers_ids(aggregate) ? PER_ID : PER_CODE);
-		if (terms->filter && terms->filter_owner == number)
-			add_pass(estimator, classes, keys, estimate);
-		return;
-	}
-	for (int i = 0; i < terms->argument_count; i++)
-	{
-		double own = class_count(estimator, terms->arguments[i]);
-
-		classes *= own;
-		estimate->cost += term_cost(estimator, terms->arguments[i], own, items);
-	}
-	add_pass(estimator, classes, keys + terms->argument_count, estimate);
-	if (aggregate->kind == AGGREGATE_DISTINCT_VALUES)
-		estimate->entries += fmin(classes, items);
-}
-
-Estimate
-estimate_match(const Request *request, const Match *match)
-{
-	const Shape *shape = request->shape;
-	const Part *part = match->part;
-	Estimator estimator = {request, match, 1, match->rel->rows};
-	Estimate estimate = {.cost = reading_cost(&estimator)};
-	double *key_classes = palloc(shape->key_count * sizeof(double));
-	ListCell *set;
-	ListCell *key;
-
-	if (part->unnested != NO_COLUMN)
-	{
-		VariableStatData column = examine_column(&estimator, part->unnested);
-
-		estimator.items *=
-			Max(element_statistic(&column, STATISTIC_KIND_DECHIST, ELEMENTS_GUESS), 1);
-		ReleaseVariableStats(column);
-	}
-	for (int i = 0; i < shape->key_count; i++)
-	{
-		key_classes[i] = class_count(&estimator, part->keys[i]);
-		estimate.cost += term_cost(&estimator, part->keys[i], key_classes[i], estimator.items);
-	}
-	foreach (set, shape->sets)
-	{
-		double classes = 1;
-
-		foreach (key, (List *) lfirst(set))
-			classes = fmin(classes * key_classes[lfirst_int(key)], 1e30);
-		estimate.groups += fmin(classes, estimator.items);
-		add_pass(&estimator, classes, list_length(lfirst(set)), &estimate);
-		for (int i = 0; i < shape->aggregate_count; i++)
-			add_aggregate(&estimator, i, classes, list_length(lfirst(set)), &estimate);
-	}
-	estimate.entries += estimate.groups;
-	return estimate;
+	path->rows = rel->rows;
+	path->total_cost = cost_of_reading(size, own.table_rows, searching) + terms +
+					   cost_of_visibility(rel, checked_rows);
+	path->startup_cost = cost_of_opening(size, searching);
+	path->startup_cost += (path->total_cost - path->startup_cost) / own.segments;
+	reading->segments += own.segments;
+	reading->table_rows += own.table_rows;
 }
 
 void
-estimate_add(Estimate *total, Estimate part)
+cost_ordinary_scan(const Path *path, Reading *reading)
 {
-	total->cost += part.cost;
-	total->visits += part.visits;
-	total->groups = Max(total->groups, part.groups);
-	total->entries = Max(total->entries, part.entries);
+	reading->segments += 1 + path->rows / SCANNED_SEGMENT_ROWS;
+	reading->table_rows += path->rows;
+	reading->cost +=
+		nanoseconds(path->rows * (1 + list_length(path->pathtarget->exprs)) * PER_SCANNED_VALUE);
 }
 
-Cost
-estimate_total_cost(const Shape *shape, Estimate total)
+static bool
+has_integer_key(const MatchedStep *step)
 {
-	double bytes = total.entries * BYTES_PER_ENTRY +
-				   total.groups * 2 * shape->aggregate_count * sizeof(Accumulator);
-	double sorted = bytes > (double) get_hash_memory_limit() ? total.visits
-					: shape_is_told_by_bytes(shape)          ? 0
-															 : total.entries;
+	return step->plan.key_count == 1 &&
+		   type_is_integer(getBaseType(exprType(linitial(step->entries))));
+}
 
-	return total.cost + sorted * PER_SORTED_ENTRY * cpu_operator_cost;
+/* Sets "parts" to how many times the lookup makes the index be read. */
+static Cost
+cost_of_filling(const MatchedStep *step, const Path *path, bool is_quick, double *parts)
+{
+	int columns = list_length(step->entries) - step->plan.key_count;
+	bool is_set = has_integer_key(step) && columns == 0 && !(step->plan.gives & GIVES_ENTRIES);
+	double each = is_set ? PER_MEMBER : PER_ENTRY + columns * PER_ENTRY_COLUMN;
+	double bytes = path->rows * (is_set ? 1 : BYTES_PER_ENTRY + path->pathtarget->width);
+
+	*parts = ceil(bytes / (double) get_hash_memory_limit());
+	return path->total_cost +
+		   nanoseconds(PER_LOOKUP + path->rows * (each * (*parts > 1 ? 2 : 1) +
+												  (is_quick ? 0 : PER_ENTRY_FROM_TUPLE)));
+}
+
+static Cost
+cost_of_finding(const Match *match, const MatchedStep *step, double items, const Reading *reading)
+{
+	List *keys = list_truncate(list_copy(step->expressions), step->plan.key_count);
+	double met = classes_met(classes_of(match, keys, reading), items, reading->segments);
+	double pairs = Max(step->route->rel->rows, 0);
+	Cost cost =
+		nanoseconds(items * 3 * PER_CODE + (has_integer_key(step) ? 0 : met * PER_HASHED_KEY));
+	ListCell *cell;
+
+	if (pairs > items || list_length(step->expressions) > step->plan.key_count ||
+		(step->plan.gives & GIVES_ENTRIES))
+		cost += nanoseconds((items + pairs) * PER_PAIR);
+	foreach (cell, step->expressions)
+		if (!input_of(&match->scope, lfirst(cell)))
+			cost += cost_of_term(match, lfirst(cell), Max(items, pairs), reading);
+	return cost;
+}
+
+static double
+elements_of_row(const Match *match, const MatchedStep *unnest)
+{
+	const Input *element = input_of(&match->scope, linitial(unnest->expressions));
+
+	return Max(census_of_column(match, element->plan.source)->elements, 1);
+}
+
+void
+cost_rows(CustomPath *path, const Match *match, List *quick_lookups, Reading *reading)
+{
+	const Path *source = linitial(path->custom_paths);
+	Cost reading_cost = source->total_cost + reading->cost;
+	Cost filling = 0;
+	double passes = 1;
+	double items = reading->rows = Max(source->rows, 1);
+	int lookups = 0;
+	ListCell *cell;
+
+	for_each_from (cell, match->steps, match->plan.scan_steps)
+	{
+		const MatchedStep *step = lfirst(cell);
+		double parts;
+
+		switch (step->plan.kind)
+		{
+			case STEP_CONDITION:
+				reading_cost +=
+					cost_of_condition(match, linitial(step->expressions), items, reading);
+				break;
+			case STEP_UNNEST:
+				items *= elements_of_row(match, step);
+				reading_cost += nanoseconds(items * 2 * PER_CODE);
+				break;
+			case STEP_LOOKUP:
+				filling += cost_of_filling(step, list_nth(path->custom_paths, lookups + 1),
+										   list_nth_int(quick_lookups, lookups), &parts);
+				reading_cost += cost_of_finding(match, step, items, reading);
+				items *= step->route->rel->rows / Max(step->route->before->rel->rows, 1);
+				passes *= Max(parts, 1);
+				lookups++;
+				break;
+		}
+	}
+	reading->items = items;
+	reading->cost = filling + passes * reading_cost;
+	path->path.rows = match->request.route->rel->rows;
+	path->path.startup_cost = filling + source->startup_cost;
+	path->path.total_cost = reading->cost;
+}
+
+void
+cost_tuples(Path *path, const Match *match, const Reading *reading)
+{
+	Bitmapset *inputs = inputs_in((Node *) match->outputs);
+	bool is_stored = reading->items > reading->rows;
+	Cost cost = nanoseconds(reading->items * (is_stored ? PER_STORED_TUPLE : PER_TUPLE)) +
+				reading->items * path->pathtarget->cost.per_tuple;
+
+	for (int i = -1; (i = bms_next_member(inputs, i)) >= 0;)
+		cost += nanoseconds(reading->items * PER_KERNEL_STEP) +
+				cost_of_term(match, input_variable(&match->scope, i), reading->items, reading);
+
+	/* A whole batch is read for the first tuple. */
+	path->startup_cost += cost * Min(BATCH_ITEMS / Max(reading->items, 1), 1);
+	path->total_cost += cost;
 }

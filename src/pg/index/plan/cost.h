@@ -1,26 +1,45 @@
 /*
  * cost.h
- *		What a BitmapAggregate node costs, and how many groups it makes.
+ *		What reading an index, looking up its joins and making tuples cost.
  */
-#ifndef BITMAP_PG_AGG_COST_H
-#define BITMAP_PG_AGG_COST_H
+#ifndef BITMAP_PG_COST_H
+#define BITMAP_PG_COST_H
 
 #include "pg/index/plan/match.h"
 
-typedef struct Estimate
+/* What a BitmapRows node reads, added up over its leaves. */
+typedef struct Reading
 {
-	Cost cost;
-	double groups;  /* of the part that has most */
-	double entries; /* groups and distinct values, if they are all held at once */
-	double visits;  /* how often a slot is added to a group */
-} Estimate;
+	double segments;
+	double table_rows;
+	double rows;  /* that meet the table's own conditions */
+	double items; /* that come out */
+	Cost cost;    /* for the items, without tuples */
+} Reading;
 
-extern Estimate estimate_match(const Request *request, const Match *match);
+/* Each sets the path's rows and costs, or adds to those. */
+extern void cost_segments(Path *path, const Match *match, LeafIndex *index,
+						  const SegmentsPlan *plan, Reading *reading);
+extern void cost_ordinary_scan(const Path *path, Reading *reading);
 
-/* Adds a further partition. */
-extern void estimate_add(Estimate *total, Estimate part);
+/* "quick_lookups" says of each lookup whether it comes from an index too. */
+extern void cost_rows(CustomPath *path, const Match *match, List *quick_lookups, Reading *reading);
+extern void cost_tuples(Path *path, const Match *match, const Reading *reading);
 
-/* With the sort, if the groups need one. */
-extern Cost estimate_total_cost(const Shape *shape, Estimate total);
+extern const ColumnCensus *census_of_column(const Match *match, int column);
+
+/* How many classes an expression's inputs have together in one segment, with buckets if it has any.
+ */
+extern double classes_of(const Match *match, List *expressions, const Reading *reading);
+
+/* How many of so many classes come up, each segment counting apart. */
+extern double classes_met(double classes, double items, double segments);
+
+extern Cost cost_of_condition(const Match *match, Node *condition, double rows,
+							  const Reading *reading);
+
+/* Of working out an expression, in the executor's terms, for so many items. */
+extern Cost cost_of_term(const Match *match, Node *expression, double items,
+						 const Reading *reading);
 
 #endif

@@ -1,134 +1,214 @@
 /*
  * match.c
- *		Rewrites a query's expressions in terms of one index's columns, or of a scan's.
+ *		Rewrites expressions in terms of inputs, and lists the steps of a route.
  */
 #include "postgres.h"
 
-#include "access/table.h"
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/appendinfo.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
-#include "optimizer/pathnode.h"
-#include "optimizer/tlist.h"
-#include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
-#include "utils/fmgroids.h"
-#include "utils/partcache.h"
-#include "utils/rel.h"
+#include "utils/lsyscache.h"
 
 #include "pg/common/recognize.h"
-#include "pg/index/exec/column.h"
+#include "pg/index/exec/comparison.h"
+#include "pg/index/exec/compile.h"
+#include "pg/index/plan/harmless.h"
 #include "pg/index/plan/match.h"
-
-extern PGDLLEXPORT Datum pgbitmap_bitmap_unnest(PG_FUNCTION_ARGS);
 
 typedef struct Rewriter
 {
-	Request *request;
 	Match *match;
-	Columns *columns;
-	Node *element; /* a reference to the unnested column's, once that is known */
+	Refusal *refusal;
 	bool failed;
+	List *input_plans;
+	List *lookups;       /* their MatchedSteps */
+	const Route *unnest; /* the step of an unnest() in FROM */
+	Node *element;       /* the input for the elements that the node unnests */
 } Rewriter;
 
 static Node *rewrite(Node *node, void *context);
 
 static Node *
-refuse(Rewriter *rewriter, const char *reason, Node *node)
+give_up(Rewriter *rewriter, const char *reason, void *node)
 {
-	if (!rewriter->failed)
-	{
-		rewriter->request->refusal = reason;
-		rewriter->request->refused = node;
-	}
+	refuse(rewriter->refusal, reason, node);
 	rewriter->failed = true;
-	return node;
+	return makeBoolConst(false, true);
 }
 
-bool
-is_unnest(Node *node)
+/* A column above an outer join, or in a grouping set, is marked as one that may be made NULL. */
+static bool
+is_same_value(const PlannerInfo *root, Node *node, Node *column)
 {
-	const FuncExpr *call = (FuncExpr *) node;
+	if (!column || nodeTag(node) != nodeTag(column))
+		return false;
+	if (IsA(node, Var))
+		return ((Var *) node)->varno == ((Var *) column)->varno &&
+			   ((Var *) node)->varattno == ((Var *) column)->varattno;
+	if (IsA(node, PlaceHolderVar))
+		return ((PlaceHolderVar *) node)->phid == ((PlaceHolderVar *) column)->phid;
+#if PG_VERSION_NUM >= 160000
+	Relids all = bms_add_range(NULL, 1, list_length(root->parse->rtable));
 
-	return IsA(node, FuncExpr) && call->funcretset &&
-		   (call->funcid == F_UNNEST_ANYARRAY ||
-			function_address(call->funcid) == pgbitmap_bitmap_unnest);
+	node = remove_nulling_relids(node, all, NULL);
+	column = remove_nulling_relids(column, all, NULL);
+#endif
+	return equal(node, column);
+}
+
+static int
+position_of(const PlannerInfo *root, Node *node, List *columns)
+{
+	ListCell *cell;
+
+	foreach (cell, columns)
+		if (is_same_value(root, node, lfirst(cell)))
+			return foreach_current_index(cell);
+	return NO_POSITION;
 }
 
 static Node *
-in_terms_of_partition(const Rewriter *rewriter, void *node)
+variable_for(Node *expression, int input)
 {
-	RelOptInfo *table = rewriter->request->table;
-	RelOptInfo *rel = rewriter->match->rel;
-
-	if (rel == table)
-		return node;
-#if PG_VERSION_NUM >= 160000
-	return adjust_appendrel_attrs_multilevel(rewriter->request->root, node, rel, table);
-#else
-	return adjust_appendrel_attrs_multilevel(rewriter->request->root, node, rel->relids,
-											 table->relids);
-#endif
+	return (Node *) makeVar(INDEX_VAR, (AttrNumber) (input + 1), exprType(expression),
+							exprTypmod(expression), exprCollation(expression), 0);
 }
 
-/* A grouped column may be marked as one that a grouping set makes NULL, which equal() would see. */
-static bool
-is_same_source(Node *node, Node *source)
-{
-	if (IsA(node, Var) && IsA(source, Var))
-		return ((Var *) node)->varno == ((Var *) source)->varno &&
-			   ((Var *) node)->varattno == ((Var *) source)->varattno;
-	return equal(node, source);
-}
-
-/* A scan can give any column of the table, so it gains them as they are met. */
-static int
-find_column(Rewriter *rewriter, Node *node)
+/* An input is known to the plan by the first expression that is met for it. */
+static Node *
+use_input(Rewriter *rewriter, Node *expression, InputPlan plan)
 {
 	Match *match = rewriter->match;
 	ListCell *cell;
 
-	foreach (cell, match->sources)
-		if (is_same_source(node, lfirst(cell)))
-			return foreach_current_index(cell);
-	if (match->index || !IsA(node, Var) || ((Var *) node)->varattno <= 0 ||
-		(Index) ((Var *) node)->varno != match->rel->relid ||
-		!columns_add(rewriter->columns, exprType(node), exprCollation(node)))
-		return NO_COLUMN;
+	foreach (cell, rewriter->input_plans)
+		if (memcmp(lfirst(cell), &plan, sizeof(plan)) == 0)
+			return variable_for(expression, foreach_current_index(cell));
+	rewriter->input_plans =
+		lappend(rewriter->input_plans, memcpy(palloc(sizeof(plan)), &plan, sizeof(plan)));
+	match->inputs = lappend(match->inputs, expression);
+	return variable_for(expression, list_length(match->inputs) - 1);
+}
 
-	Var *var = (Var *) node;
+/* The node's number for a column of the model index. */
+static int
+use_column(Match *match, int number)
+{
+	RowsPlan *plan = &match->plan;
 
-	match->sources = lappend(match->sources, makeVar(var->varno, var->varattno, var->vartype,
-													 var->vartypmod, var->varcollid, 0));
-	return list_length(match->sources) - 1;
+	for (int i = 0; i < plan->column_count; i++)
+		if (plan->model.numbers[i] == number)
+			return i;
+	plan->model.numbers[plan->column_count] = (int8) number;
+	return plan->column_count++;
+}
+
+/* An indexed expression need not be NULL where an outer join makes its columns so. */
+static int
+find_in_index(const Match *match, Node *node)
+{
+	if (IsA(node, List) || (match->request.route->gives_entries && !IsA(node, Var)))
+		return NO_POSITION;
+	return position_of(match->request.root, node, match->model->columns);
 }
 
 static Node *
-rewrite_unnest(Rewriter *rewriter, FuncExpr *call)
+use_elements(Rewriter *rewriter, FuncExpr *call, Node *expression)
 {
-	int column = referenced_column(rewrite(linitial(call->args), rewriter));
+	Match *match = rewriter->match;
+	Node *list = linitial(call->args);
 
-	if (column == NO_COLUMN || column >= ELEMENT_OF ||
-		rewriter->columns->types[column].kind == COLUMN_PLAIN || call->funcresulttype == RECORDOID)
-		return refuse(rewriter, "%s is not of an array or bitmap column", (Node *) call);
-	if (rewriter->element &&
-		(rewriter->request->unnest || referenced_column(rewriter->element) != ELEMENT_OF + column))
-		return refuse(rewriter, "%s is a second unnest", (Node *) call);
-	return rewriter->element = make_column_reference(ELEMENT_OF + column, (Node *) call);
+	while (IsA(list, RelabelType))
+		list = (Node *) ((RelabelType *) list)->arg;
+
+	int number = find_in_index(match, list);
+
+	if (number == NO_POSITION && IsA(list, Var))
+		return give_up(rewriter, "%s is not in the index", list);
+	if (number == NO_POSITION || match->model->types.types[number].kind == COLUMN_PLAIN ||
+		call->funcresulttype == RECORDOID)
+		return give_up(rewriter, "%s is not of an array or bitmap column", call);
+	if (match->request.route->gives_entries)
+		return give_up(rewriter, "%s is on the nullable side of a join", call);
+	return use_input(rewriter, expression,
+					 (InputPlan){INPUT_ELEMENT, use_column(match, number), 0});
 }
 
+static Node *
+rewrite_unnest_in_list(Rewriter *rewriter, FuncExpr *call)
+{
+	Node *element = use_elements(rewriter, call, (Node *) call);
+
+	if (rewriter->unnest || (rewriter->element && !equal(element, rewriter->element)))
+		return give_up(rewriter, "%s is a second unnest", call);
+	return rewriter->element = element;
+}
+
+/* NULL unless the Var or placeholder comes from a lookup. */
+static Node *
+rewrite_lookup_column(Rewriter *rewriter, Node *node)
+{
+	const PlannerInfo *root = rewriter->match->request.root;
+	ListCell *cell;
+
+	foreach (cell, rewriter->lookups)
+	{
+		MatchedStep *lookup = lfirst(cell);
+		List *given = lookup->route->other->reltarget->exprs;
+		int found = position_of(root, node, given);
+
+		if (found == NO_POSITION)
+			continue;
+
+		/* Until the keys are put before them, the entries are only the columns. */
+		int position = position_of(root, node, lookup->entries);
+
+		if (position == NO_POSITION)
+		{
+			position = list_length(lookup->entries);
+			lookup->entries = lappend(lookup->entries, list_nth(given, found));
+		}
+		if (get_typlen(exprType(node)) == -2)
+			return give_up(rewriter, "%s has a type that cannot be kept", node);
+		return use_input(rewriter, node,
+						 (InputPlan){INPUT_LOOKUP, foreach_current_index(cell), position});
+	}
+	return NULL;
+}
+
+static Node *
+rewrite_variable(Rewriter *rewriter, Node *node)
+{
+	const Request *request = &rewriter->match->request;
+	const Route *unnest = rewriter->unnest;
+	Node *input = rewrite_lookup_column(rewriter, node);
+
+	if (input)
+		return input;
+	if (IsA(node, Var) && unnest && (Index) ((Var *) node)->varno == unnest->other->relid &&
+		((Var *) node)->varattno == 1 && exprType(node) == unnest->unnest->funcresulttype)
+		return use_elements(rewriter, unnest->unnest, node);
+
+	/* Nothing in the route makes a placeholder NULL, unless it gives entries. */
+	if (IsA(node, PlaceHolderVar) && request->for_aggregate && !request->route->gives_entries)
+		return rewrite((Node *) ((PlaceHolderVar *) node)->phexpr, rewriter);
+	return give_up(rewriter, "%s is not in the index", node);
+}
+
+/* Its result for the same values is then the same, even if the subquery is volatile. */
 static bool
-is_evaluated_once(Node *node)
+is_hashed_once(Node *node)
 {
 	ListCell *cell;
 
 	if (IsA(node, SubPlan))
 		return ((SubPlan *) node)->args == NIL && ((SubPlan *) node)->useHashTable;
 	foreach (cell, ((AlternativeSubPlan *) node)->subplans)
-		if (!is_evaluated_once(lfirst(cell)))
+		if (!is_hashed_once(lfirst(cell)))
 			return false;
 	return true;
 }
@@ -137,73 +217,104 @@ static Node *
 rewrite(Node *node, void *context)
 {
 	Rewriter *rewriter = context;
-	const RelOptInfo *elements = rewriter->request->elements;
+	Match *match = rewriter->match;
 
 	if (!node || rewriter->failed)
 		return node;
 
-	int column = IsA(node, List) ? NO_COLUMN : find_column(rewriter, node);
+	int number = find_in_index(match, node);
 
-	if (column != NO_COLUMN)
-		return make_column_reference(column, node);
-	if (IsA(node, Var) && elements && (Index) ((Var *) node)->varno == elements->relid &&
-		((Var *) node)->vartype == exprType(rewriter->element) && ((Var *) node)->varattno == 1)
-		return copyObject(rewriter->element);
-	if (IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, CurrentOfExpr))
-		return refuse(rewriter, "%s is not in the index", node);
-	if ((IsA(node, SubPlan) || IsA(node, AlternativeSubPlan)) && !is_evaluated_once(node))
-		return refuse(rewriter, "a subquery runs for each row", NULL);
+	if (number != NO_POSITION)
+		return use_input(rewriter, node, (InputPlan){INPUT_COLUMN, use_column(match, number), 0});
+	if (IsA(node, Var) || IsA(node, PlaceHolderVar))
+		return rewrite_variable(rewriter, node);
+	if (IsA(node, CurrentOfExpr))
+		return give_up(rewriter, "%s is not in the index", node);
+	if ((IsA(node, SubPlan) || IsA(node, AlternativeSubPlan)) && !is_hashed_once(node))
+		return give_up(rewriter, "a subquery runs for each row", NULL);
 	if (is_unnest(node))
-		return rewrite_unnest(rewriter, (FuncExpr *) node);
+		return rewrite_unnest_in_list(rewriter, (FuncExpr *) node);
 	if ((IsA(node, FuncExpr) && ((FuncExpr *) node)->funcretset) ||
 		(IsA(node, OpExpr) && ((OpExpr *) node)->opretset))
-		return refuse(rewriter, "%s returns a set", node);
+		return give_up(rewriter, "%s returns a set", node);
 	return expression_tree_mutator(node, rewrite, context);
 }
 
 static Node *
-rewrite_whole(Rewriter *rewriter, Node *expression)
+rewrite_whole(Rewriter *rewriter, void *expression)
 {
 	if (contain_volatile_functions(expression))
-		return refuse(rewriter, "%s is volatile", expression);
+		return give_up(rewriter, "%s is volatile", expression);
 	return rewrite(expression, rewriter);
 }
 
-static List *
-rewrite_each(Rewriter *rewriter, List *expressions)
+/* If the index lacks a NOT NULL column, or has only its elements, the table can be asked. */
+static Node *
+rewrite_counted(Rewriter *rewriter, Var *column)
 {
-	List *rewritten = NIL;
-	ListCell *cell;
+	Match *match = rewriter->match;
+	int number = find_in_index(match, (Node *) column);
 
-	foreach (cell, expressions)
-		rewritten = lappend(rewritten,
-							rewrite_whole(rewriter, in_terms_of_partition(rewriter, lfirst(cell))));
-	return rewritten;
+	if (number != NO_POSITION && match->model->types.types[number].kind == COLUMN_PLAIN)
+		return rewrite((Node *) column, rewriter);
+	if (number != NO_POSITION)
+		return give_up(rewriter, "%s is needed as a whole", column);
+	if (position_of(match->request.root, (Node *) column, match->table_columns) == NO_POSITION)
+		match->table_columns =
+			lappend(match->table_columns, makeVar(column->varno, column->varattno, column->vartype,
+												  column->vartypmod, column->varcollid, 0));
+	return use_input(
+		rewriter, (Node *) column,
+		(InputPlan){INPUT_TABLE, 0,
+					position_of(match->request.root, (Node *) column, match->table_columns)});
 }
 
-/*
- * The executor's order: by security level, from which a cheap, leakproof one is exempt, and cost.
- */
-static bool
-runs_before(PlannerInfo *root, RestrictInfo *a, RestrictInfo *b)
+static void
+rewrite_outputs(Rewriter *rewriter)
 {
-	RestrictInfo *both[] = {a, b};
+	Match *match = rewriter->match;
+	ListCell *cell;
+
+	foreach (cell, match->request.outputs)
+	{
+		Node *output = lfirst(cell);
+
+		if (bms_is_member(foreach_current_index(cell), match->request.counted))
+			output = rewrite_counted(rewriter, (Var *) output);
+		else if (bms_is_member(foreach_current_index(cell), match->request.unnested))
+			output = use_elements(rewriter, (FuncExpr *) output, output);
+		else
+			output = rewrite_whole(rewriter, output);
+		match->outputs = lappend(match->outputs, output);
+	}
+	if (match->request.unnested && (rewriter->unnest || rewriter->element))
+		give_up(rewriter, "an aggregate of a bitmap's members is beside an unnest", NULL);
+}
+
+/* A cheap, leakproof condition is exempt from the order of security levels. */
+static bool
+runs_before(PlannerInfo *root, Node *a, Node *b)
+{
+	Node *both[] = {a, b};
 	QualCost costs[2];
-	Index levels[2];
+	int levels[2] = {0, 0};
 
 	for (int i = 0; i < 2; i++)
 	{
-		cost_qual_eval_node(&costs[i], (Node *) both[i], root);
-		levels[i] = both[i]->leakproof && costs[i].per_tuple < 10 * cpu_operator_cost
-						? 0
-						: both[i]->security_level;
+		const RestrictInfo *condition = (RestrictInfo *) both[i];
+
+		cost_qual_eval_node(&costs[i], both[i], root);
+		if (!IsA(condition, RestrictInfo))
+			continue;
+		if (condition->pseudoconstant)
+			levels[i] = -1;
+		else if (!condition->leakproof || costs[i].per_tuple >= 10 * cpu_operator_cost)
+			levels[i] = (int) condition->security_level;
 	}
-	if (a->pseudoconstant != b->pseudoconstant)
-		return a->pseudoconstant;
 	return levels[0] != levels[1] ? levels[0] < levels[1] : costs[0].per_tuple < costs[1].per_tuple;
 }
 
-static List *
+List *
 in_order_of_execution(PlannerInfo *root, List *conditions)
 {
 	List *ordered = NIL;
@@ -220,254 +331,353 @@ in_order_of_execution(PlannerInfo *root, List *conditions)
 	return ordered;
 }
 
-List *
-clauses_of(List *conditions)
+static MatchedStep *
+make_step(StepKind kind, const Route *route)
 {
-	List *clauses = NIL;
-	ListCell *cell;
+	MatchedStep *step = palloc(sizeof(MatchedStep));
 
-	foreach (cell, conditions)
-		clauses = lappend(clauses, lfirst_node(RestrictInfo, cell)->clause);
-	return clauses;
+	*step = (MatchedStep){.plan = {.kind = kind, .gives = route->gives}, .selectivity = 1, route};
+	return step;
 }
 
-static bool
-holds_in_whole_partition(Relation table, const RelOptInfo *rel, Expr *clause)
+static MatchedStep *
+add_condition(Rewriter *rewriter, const Route *route, const RestrictInfo *condition)
 {
-	if (!table->rd_rel->relispartition || contain_mutable_functions((Node *) clause))
-		return false;
+	MatchedStep *step = make_step(STEP_CONDITION, route);
 
-	List *bounds = (List *) eval_const_expressions(NULL, (Node *) RelationGetPartitionQual(table));
-
-	ChangeVarNodes((Node *) bounds, 1, (int) rel->relid, 0);
-	return predicate_implied_by(list_make1(clause), bounds, false);
+	step->expressions = list_make1(rewrite_whole(rewriter, condition->clause));
+	rewriter->match->steps = lappend(rewriter->match->steps, step);
+	return step;
 }
 
-static List *
-rewrite_conditions(Rewriter *rewriter, Relation table)
-{
-	Match *match = rewriter->match;
-	List *all = list_concat_copy(rewriter->request->gates,
-								 match->index ? match->index->indrestrictinfo : NIL);
-	List *rewritten = NIL;
-	ListCell *cell;
-
-	foreach (cell, in_order_of_execution(rewriter->request->root, all))
-	{
-		Expr *clause = lfirst_node(RestrictInfo, cell)->clause;
-
-		if (holds_in_whole_partition(table, match->rel, clause))
-			continue;
-		match->conditions = lappend(match->conditions, lfirst(cell));
-		rewritten = lappend(rewritten, rewrite_whole(rewriter, (Node *) clause));
-	}
-	return rewritten;
-}
-
-static bool
-is_never_null(Relation table, const RelOptInfo *rel, Node *node)
-{
-	const Var *var = (Var *) node;
-
-	if (IsA(node, Const))
-		return !((Const *) node)->constisnull;
-	if (!IsA(node, Var) || (Index) var->varno != rel->relid || var->varattno <= 0 ||
-		table->rd_rel->relkind == RELKIND_FOREIGN_TABLE)
-		return false;
-#if PG_VERSION_NUM >= 180000
-	return TupleDescCompactAttr(RelationGetDescr(table), var->varattno - 1)->attnullability ==
-		   ATTNULLABLE_VALID;
-#else
-	return TupleDescAttr(RelationGetDescr(table), var->varattno - 1)->attnotnull;
-#endif
-}
-
-/* An integer's datum is the same at any width, and a counter takes only bigint. */
-static Node *
-without_widening(Node *node)
-{
-	const FuncExpr *call = (FuncExpr *) node;
-
-	if (IsA(node, FuncExpr) && (call->funcid == F_INT8_INT4 || call->funcid == F_INT8_INT2))
-		return linitial(call->args);
-	return node;
-}
-
-static List *
-rewrite_arguments(Rewriter *rewriter, Relation table, const Aggregate *aggregate)
-{
-	List *rewritten = NIL;
-	ListCell *cell;
-
-	foreach (cell, aggregate->call->args)
-	{
-		Node *argument = in_terms_of_partition(rewriter, lfirst_node(TargetEntry, cell)->expr);
-
-		if (aggregate->kind == AGGREGATE_COUNT &&
-			is_never_null(table, rewriter->match->rel, argument))
-			return NIL;
-		argument = rewrite_whole(
-			rewriter, aggregate_gathers_ids(aggregate) ? without_widening(argument) : argument);
-		if (aggregate->of_members && !rewriter->failed)
-		{
-			int column = referenced_column(argument);
-
-			if (rewriter->element || column == NO_COLUMN)
-				refuse(rewriter, "%s is not of a column, or is beside an unnest",
-					   (Node *) aggregate->call);
-			argument = make_column_reference(ELEMENT_OF + column,
-											 (Node *) makeNullConst(INT8OID, -1, InvalidOid));
-		}
-		rewritten = lappend(rewritten, argument);
-	}
-	return rewritten;
-}
-
-/* count(list) is count(*) FILTER (WHERE list IS NOT NULL), since a list is not one value. */
+/* Every row of a partial index meets its predicate, whatever the snapshot. */
 static void
-count_lists_as_rows(const Rewriter *rewriter, List **arguments, List **filter)
+add_table_conditions(Rewriter *rewriter, const Route *route)
 {
-	int column =
-		*arguments && !rewriter->failed ? referenced_column(linitial(*arguments)) : NO_COLUMN;
+	Match *match = rewriter->match;
+	PlannerInfo *root = match->request.root;
+	ListCell *cell;
 
-	if (column == NO_COLUMN || column >= ELEMENT_OF ||
-		rewriter->columns->types[column].kind == COLUMN_PLAIN)
-		return;
+	foreach (cell, in_order_of_execution(root, route->table->baserestrictinfo))
+	{
+		RestrictInfo *condition = lfirst(cell);
 
-	NullTest *test = makeNode(NullTest);
-
-	test->arg = linitial(*arguments);
-	test->nulltesttype = IS_NOT_NULL;
-	test->location = -1;
-	*filter = list_make1(make_ands_explicit(lappend(*filter, test)));
-	*arguments = NIL;
+		if (match->model->predicate && !contain_mutable_functions((Node *) condition->clause) &&
+			predicate_implied_by(list_make1(condition->clause), match->model->predicate, false))
+			match->implied = lappend(match->implied, condition->clause);
+		else
+			add_condition(rewriter, route, condition)->selectivity =
+				clause_selectivity(root, (Node *) condition, 0, JOIN_INNER, NULL);
+	}
+	match->plan.scan_steps = list_length(match->steps);
 }
 
-static List *
-rewrite_items(Rewriter *rewriter, Relation table, List *element_clauses)
+/* An expression of a lookup's side, with its columns just as the lookup's plan gives them. */
+static Node *
+as_lookup_gives(Node *node, void *context)
 {
-	const Request *request = rewriter->request;
-	const Shape *shape = request->shape;
-	List *arguments = NIL;
-	List *filters = NIL;
-	List *keys = NIL;
+	const Rewriter *rewriter = context;
+	List *given = ((MatchedStep *) llast(rewriter->match->steps))->route->other->reltarget->exprs;
 
-	if (request->unnest)
-		rewrite_unnest(rewriter, (FuncExpr *) in_terms_of_partition(rewriter, request->unnest));
-	for (int i = 0; i < shape->key_count; i++)
-		keys = lappend(keys, list_nth_node(TargetEntry, shape->outputs, i)->expr);
-	keys = rewrite_each(rewriter, keys);
-	for (int i = 0; i < shape->aggregate_count; i++)
-	{
-		const Aggregate *aggregate = &shape->aggregates[i];
-		Expr *condition = aggregate->call->aggfilter;
-		List *own = rewrite_arguments(rewriter, table, aggregate);
-		List *filter = condition ? rewrite_each(rewriter, list_make1(condition)) : NIL;
+	if (!node || (!IsA(node, Var) && !IsA(node, PlaceHolderVar)))
+		return expression_tree_mutator(node, as_lookup_gives, context);
 
-		if (aggregate->kind == AGGREGATE_COUNT)
-			count_lists_as_rows(rewriter, &own, &filter);
-		arguments = lappend(arguments, own);
-		filters = lappend(filters, filter);
-	}
+	int position = position_of(rewriter->match->request.root, node, given);
 
-	List *conditions = rewrite_conditions(rewriter, table);
-	List *items = list_make4(conditions, rewriter->element ? list_make1(rewriter->element) : NIL,
-							 rewrite_each(rewriter, element_clauses), keys);
-
-	return lappend(lappend(items, arguments), filters);
+	return position == NO_POSITION ? node : list_nth(given, position);
 }
 
 static Node *
-refused_expression(const Rewriter *rewriter, List *element_clauses, PartRefusal refused)
+hash_of(Node *value, Oid function, Oid collation)
 {
-	const Shape *shape = rewriter->request->shape;
+	return (Node *) makeFuncExpr(function, INT4OID, list_make1(value), InvalidOid, collation,
+								 COERCE_EXPLICIT_CALL);
+}
 
-	switch (refused.item)
+/*
+ * Adds a key, and returns whether that is all there is to the clause.  Values that can be equal
+ * without having equal bytes meet by their hashes, and the clause then decides.
+ */
+static bool
+add_key(Rewriter *rewriter, MatchedStep *step, const RestrictInfo *clause, List **keys)
+{
+	List *sides = sides_of_key(step->route, clause);
+
+	if (!sides)
+		return false;
+
+	const OpExpr *equals = (OpExpr *) clause->clause;
+	bool is_exact = equality_is_of_bytes(equals->opno, equals->inputcollid);
+	bool is_left = linitial(sides) == linitial(equals->args);
+	Node *own = linitial(sides);
+	Node *other = as_lookup_gives(lsecond(sides), rewriter);
+	RegProcedure hashes[2];
+
+	if (!is_exact)
 	{
-		case PART_CONDITIONS:
-			return list_nth(clauses_of(rewriter->match->conditions), refused.position);
-		case PART_ELEMENT_CONDITIONS:
-			return list_nth(element_clauses, refused.position);
-		case PART_KEYS:
-			return (Node *) list_nth_node(TargetEntry, shape->outputs, refused.position)->expr;
-		default:
-			return (Node *) shape->aggregates[refused.position].call;
+		if (!get_op_hash_functions(equals->opno, &hashes[0], &hashes[1]))
+			elog(ERROR, "could not find hash function for operator %u", equals->opno);
+		own = hash_of(own, hashes[!is_left], equals->inputcollid);
+		other = hash_of(other, hashes[is_left], equals->inputcollid);
+	}
+	step->expressions = lappend(step->expressions, rewrite_whole(rewriter, own));
+	*keys = lappend(*keys, other);
+	return is_exact;
+}
+
+/* Returns the lookup's own keys. */
+static List *
+add_lookup(Rewriter *rewriter, MatchedStep *step)
+{
+	const Route *route = step->route;
+	List *keys = NIL;
+	List *others = NIL;
+	List *later = NIL;
+	ListCell *cell;
+
+	rewriter->match->steps = lappend(rewriter->match->steps, step);
+	foreach (cell, route->clauses)
+		if (!add_key(rewriter, step, lfirst(cell), &keys))
+			others = lappend(others, lfirst(cell));
+	step->plan.key_count = list_length(keys);
+	foreach (cell, in_order_of_execution(rewriter->match->request.root, others))
+	{
+		const RestrictInfo *clause = lfirst(cell);
+
+		if (route->gives != GIVES_PAIRS && clause_decides_match(route, clause))
+			step->expressions = lappend(step->expressions, rewrite_whole(rewriter, clause->clause));
+		else
+			later = lappend(later, lfirst(cell));
+	}
+	foreach (cell, later)
+		add_condition(rewriter, route, lfirst(cell));
+	return keys;
+}
+
+static void
+add_unnest(Rewriter *rewriter, const Route *route, Node *element)
+{
+	MatchedStep *step = make_step(STEP_UNNEST, route);
+
+	step->expressions = list_make1(element);
+	rewriter->match->steps = lappend(rewriter->match->steps, step);
+}
+
+static void
+add_unnest_in_from(Rewriter *rewriter, const Route *route)
+{
+	PlannerInfo *root = rewriter->match->request.root;
+	FuncExpr *call = route->unnest;
+	Var *element =
+		makeVar((int) route->other->relid, 1, call->funcresulttype, -1, call->funccollid, 0);
+	ListCell *cell;
+
+	add_unnest(rewriter, route, use_elements(rewriter, call, (Node *) element));
+	foreach (cell, list_concat(in_order_of_execution(root, route->other->baserestrictinfo),
+							   in_order_of_execution(root, route->clauses)))
+		add_condition(rewriter, route, lfirst(cell));
+}
+
+/* Lists the route's steps from the table on, and readies the rewriter for their columns. */
+static List *
+survey_route(Rewriter *rewriter, const Route *route)
+{
+	if (!route->before)
+		return list_make1((Route *) route);
+
+	List *routes = lappend(survey_route(rewriter, route->before), (Route *) route);
+
+	if (route->unnest && rewriter->unnest)
+		give_up(rewriter, "%s is a second unnest", route->unnest);
+	if (route->unnest)
+		rewriter->unnest = route;
+	else
+		rewriter->lookups = lappend(rewriter->lookups, make_step(STEP_LOOKUP, route));
+	return routes;
+}
+
+static void
+add_steps(Rewriter *rewriter, List *routes)
+{
+	List *keys = NIL;
+	ListCell *cell;
+
+	foreach (cell, routes)
+	{
+		const Route *route = lfirst(cell);
+
+		if (!route->before)
+			add_table_conditions(rewriter, route);
+		else if (route->unnest)
+			add_unnest_in_from(rewriter, route);
+		else
+			keys = lappend(keys,
+						   add_lookup(rewriter, list_nth(rewriter->lookups, route->lookups - 1)));
+	}
+	if (rewriter->element)
+		add_unnest(rewriter, llast(routes), rewriter->element);
+	foreach (cell, rewriter->lookups)
+	{
+		MatchedStep *lookup = lfirst(cell);
+
+		lookup->entries = list_concat(list_nth(keys, foreach_current_index(cell)), lookup->entries);
 	}
 }
 
-static Match *
-finish_match(Rewriter *rewriter)
+static void
+describe_inputs(Rewriter *rewriter)
 {
-	PlannerInfo *root = rewriter->request->root;
 	Match *match = rewriter->match;
-	Relation table = table_open(planner_rt_fetch(match->rel->relid, root)->relid, NoLock);
-	List *element_clauses =
-		clauses_of(in_order_of_execution(root, rewriter->request->element_conditions));
-	PartRefusal refused;
+	ListCell *cell;
 
-	match->items = rewrite_items(rewriter, table, element_clauses);
-	table_close(table, NoLock);
-	if (rewriter->failed)
-		return NULL;
-	match->part = part_make(match->items, rewriter->columns, NULL, &refused);
-	if (!match->part)
-		refuse(rewriter, "%s does not depend on exactly one scalar column",
-			   refused_expression(rewriter, element_clauses, refused));
-	return match->part ? match : NULL;
+	match->plan.input_count = list_length(match->inputs);
+	match->plan.inputs = palloc(match->plan.input_count * sizeof(InputPlan));
+	foreach (cell, rewriter->input_plans)
+		match->plan.inputs[foreach_current_index(cell)] = *(InputPlan *) lfirst(cell);
+	scope_describe(&match->scope, &match->plan, &match->model->types, match->inputs);
 }
 
-static Rewriter
-start_match(Request *request, RelOptInfo *rel, IndexOptInfo *index)
+/*
+ * A search is far cheaper than the server takes it for, and leaves fewer values for the other
+ * conditions to see.  It may pass those of them whose errors it cannot hide.
+ */
+static void
+put_searches_first(Match *match)
 {
-	Rewriter rewriter = {request, palloc0(sizeof(Match)), palloc0(sizeof(Columns)), NULL, false};
+	int place = 0;
 
-	rewriter.match->rel = rel;
-	rewriter.match->index = index;
-	return rewriter;
+	for (int i = 0; i < match->plan.scan_steps; i++)
+	{
+		MatchedStep *step = list_nth(match->steps, i);
+		Node *condition = linitial(step->expressions);
+
+		if (is_all_searches(&match->scope, condition) && (place == i || cannot_fail(condition)))
+			match->steps = list_insert_nth(list_delete_nth_cell(match->steps, i), place++, step);
+		else if (!cannot_fail(condition))
+			return;
+	}
+}
+
+/* The index has a list's elements, but not its dimensions, and so can only search it. */
+static void
+check_lists(Rewriter *rewriter, List *expressions, bool may_search)
+{
+	Match *match = rewriter->match;
+	ListCell *cell;
+
+	foreach (cell, expressions)
+	{
+		Bitmapset *inputs = inputs_in(lfirst(cell));
+		bool has_list = false;
+
+		for (int i = -1; (i = bms_next_member(inputs, i)) >= 0;)
+			has_list |= input_is_whole_list(&match->scope, &match->scope.inputs[i]);
+		if (has_list && !(may_search && compile_value(&match->scope, lfirst(cell), false)))
+			give_up(rewriter,
+					"%s needs a whole array or bitmap, of which the index has the elements",
+					linitial(in_terms_of_query(match, list_make1(lfirst(cell)))));
+	}
+}
+
+/* By its code, since a user may have given it another name. */
+static bool
+looks_at_storage(Oid function, void *context)
+{
+	char *library;
+	char *symbol;
+
+	fmgr_symbol(function, &library, &symbol);
+	return !library && symbol && strncmp(symbol, "pg_column_", strlen("pg_column_")) == 0;
+}
+
+static bool
+find_look_at_storage(Node *node, void *found)
+{
+	if (!node || IsA(node, Query))
+		return false;
+	if (!check_functions_in_node(node, looks_at_storage, NULL))
+		return expression_tree_walker(node, find_look_at_storage, found);
+	*(Node **) found = node;
+	return true;
+}
+
+/* A value from the index is the table's in all but how it is stored. */
+static void
+check_storage_is_unseen(Rewriter *rewriter)
+{
+	const Scope *scope = &rewriter->match->scope;
+	bool has_varlena = false;
+	Node *found = NULL;
+
+	for (int i = 0; i < scope->input_count; i++)
+		has_varlena |= scope->inputs[i].type.length == -1;
+	for (PlannerInfo *root = rewriter->match->request.root; root && has_varlena && !found;
+		 root = root->parent_root)
+		find_look_at_storage((Node *) list_make4(root->parse->targetList, root->parse->jointree,
+												 root->parse->havingQual,
+												 root->parse->returningList),
+							 &found);
+	if (found)
+		give_up(rewriter, "the query asks how a value is stored", NULL);
 }
 
 Match *
-match_index(Request *request, RelOptInfo *rel, IndexOptInfo *index)
+match_request(const Request *request, LeafIndex *model, Refusal *refusal)
 {
-	Rewriter rewriter = start_match(request, rel, index);
+	Match *match = palloc0(sizeof(Match));
+	Rewriter rewriter = {match, refusal};
+	ListCell *cell;
 
-	if (index->indpred && !index->predOK)
-	{
-		refuse(&rewriter, "the query does not imply the index's predicate, %s",
-			   (Node *) make_ands_explicit(index->indpred));
+	match->request = *request;
+	match->model = model;
+	match->plan.model.index = model->info->indexoid;
+	memset(match->plan.model.numbers, NO_COLUMN, sizeof(match->plan.model.numbers));
+
+	List *routes = survey_route(&rewriter, request->route);
+
+	/* The outputs come first, since the nodes above must find their own spelling of each input. */
+	rewrite_outputs(&rewriter);
+	if (!rewriter.failed)
+		add_steps(&rewriter, routes);
+	if (rewriter.failed)
 		return NULL;
-	}
-	rewriter.match->sources = get_tlist_exprs(index->indextlist, false);
-	for (int i = 0; i < index->nkeycolumns; i++)
-		if (!columns_add(rewriter.columns, exprType(list_nth(rewriter.match->sources, i)),
-						 index->indexcollations[i]))
-			elog(ERROR, "column %d of index %u has lost its B-tree class", i + 1, index->indexoid);
-	return finish_match(&rewriter);
+	describe_inputs(&rewriter);
+	put_searches_first(match);
+	check_lists(&rewriter, match->outputs, request->for_aggregate);
+	foreach (cell, match->steps)
+		check_lists(&rewriter, ((MatchedStep *) lfirst(cell))->expressions, true);
+	check_storage_is_unseen(&rewriter);
+	return rewriter.failed ? NULL : match;
 }
 
-Match *
-match_scan(Request *request, RelOptInfo *rel)
+static Node *
+to_inputs(Node *node, void *context)
 {
-	Rewriter rewriter = start_match(request, rel, NULL);
-	Match *match = finish_match(&rewriter);
-	Path *scan = rel->cheapest_total_path;
-	PathTarget *target = create_empty_pathtarget();
+	const Match *match = context;
+	int input = !node || IsA(node, List) ? NO_POSITION
+										 : position_of(match->request.root, node, match->inputs);
 
-	if (!match)
-		return NULL;
+	if (input != NO_POSITION)
+		return variable_for(node, input);
+	return expression_tree_mutator(node, to_inputs, context);
+}
 
-	/* The server has already put the query's keys on top of the scan, and they may return sets. */
-	while (IsA(scan, ProjectionPath) || IsA(scan, ProjectSetPath))
-		scan = IsA(scan, ProjectionPath) ? ((ProjectionPath *) scan)->subpath
-										 : ((ProjectSetPath *) scan)->subpath;
-	if (scan->pathtype != T_SeqScan && scan->pathtype != T_IndexScan &&
-		scan->pathtype != T_IndexOnlyScan && scan->pathtype != T_BitmapHeapScan)
-	{
-		refuse(&rewriter, "a partition is not an ordinary table", NULL);
-		return NULL;
-	}
-	add_new_columns_to_pathtarget(target, match->sources);
-	match->child = (Path *) create_projection_path(
-		request->root, rel, scan, set_pathtarget_cost_width(request->root, target));
-	return match;
+Node *
+in_terms_of_inputs(Match *match, Node *expression)
+{
+	return to_inputs(expression, match);
+}
+
+static Node *
+to_query(Node *node, void *inputs)
+{
+	if (node && IsA(node, Var))
+		return copyObject(list_nth(inputs, ((Var *) node)->varattno - 1));
+	return expression_tree_mutator(node, to_query, inputs);
+}
+
+List *
+in_terms_of_query(const Match *match, List *expressions)
+{
+	return (List *) to_query((Node *) expressions, match->inputs);
 }

@@ -1,51 +1,61 @@
 /*
  * match.h
- *		Matches an aggregating query with the indexes of its table, partition by partition.
+ *		Matches a route, and what is wanted at its end, with the columns of one index.
+ *
+ * The result has expressions as the executor will see them, with a Var for each input.  So the
+ * planner asks the executor's own code whether they compile, and which of them are searches.
  */
-#ifndef BITMAP_PG_AGG_MATCH_H
-#define BITMAP_PG_AGG_MATCH_H
+#ifndef BITMAP_PG_MATCH_H
+#define BITMAP_PG_MATCH_H
 
-#include "nodes/pathnodes.h"
+#include "pg/index/exec/scope.h"
+#include "pg/index/plan/leaves.h"
+#include "pg/index/plan/route.h"
 
-#include "pg/index/exec/part.h"
-
-/* The query, in terms of the table that it names. */
+/* What a BitmapRows node is to give. */
 typedef struct Request
 {
 	PlannerInfo *root;
-	RelOptInfo *table;
-	Shape *shape;
+	const Route *route;
+	List *outputs;
 
-	/* An unnest() in FROM: its relation, its call, and the conditions on its output. */
-	RelOptInfo *elements;
-	FuncExpr *unnest;
-	List *element_conditions;
-
-	List *gates; /* conditions on no column, which a join has kept for itself */
-
-	/* Why the last match failed: a sentence, and the expression for its %s if it has one. */
-	const char *refusal;
-	Node *refused;
+	/* For BitmapAggregate, which takes any term, and not only what can be put in a tuple. */
+	bool for_aggregate;
+	Bitmapset *counted;  /* outputs that are NOT NULL columns, of which only that matters */
+	Bitmapset *unnested; /* outputs that are an unnest() for one aggregate alone */
 } Request;
+
+typedef struct MatchedStep
+{
+	StepPlan plan;
+	List *expressions;
+	Selectivity selectivity; /* of one of the table's own conditions */
+	const Route *route;      /* of a join, or of a condition that follows it */
+	List *entries;           /* a lookup's keys, and then its columns */
+} MatchedStep;
 
 typedef struct Match
 {
-	RelOptInfo *rel;
-	IndexOptInfo *index; /* or NULL, and then: */
-	Path *child;
-	List *sources;    /* the expression of each column */
-	List *conditions; /* the RestrictInfos, in the order of the part's */
-	List *items;      /* see PartItem */
-	Part *part;
+	Request request;
+	LeafIndex *model;
+	RowsPlan plan; /* but for its steps */
+	Scope scope;
+	List *inputs; /* their expressions in the query */
+	List *steps;
+	List *outputs;
+	List *table_columns; /* the inputs that are read from the table */
+	List *implied;       /* conditions that the model's predicate makes needless */
 } Match;
 
-extern bool is_unnest(Node *node);
+/* NULL if the index does not have all that is needed. */
+extern Match *match_request(const Request *request, LeafIndex *model, Refusal *refusal);
 
-/* The expressions of RestrictInfos, those on no column too. */
-extern List *clauses_of(List *conditions);
+/* An expression of the query that has only the match's inputs, in the executor's terms; and back.
+ */
+extern Node *in_terms_of_inputs(Match *match, Node *expression);
+extern List *in_terms_of_query(const Match *match, List *expressions);
 
-/* Both return NULL, and say why in the request.  "rel" is the table, or one of its partitions. */
-extern Match *match_index(Request *request, RelOptInfo *rel, IndexOptInfo *index);
-extern Match *match_scan(Request *request, RelOptInfo *rel);
+/* The order in which the server's own nodes test conditions, be they RestrictInfos or not. */
+extern List *in_order_of_execution(PlannerInfo *root, List *conditions);
 
 #endif

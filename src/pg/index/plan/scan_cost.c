@@ -13,35 +13,85 @@
 #include "pg/index/plan/scan_cost.h"
 #include "pg/index/storage/log.h"
 
+/*
+ * The server charges cpu_operator_cost for about this much time in a sequential scan, where it
+ * charges least.  For a B-tree's pages in memory it charges far more than they take.
+ */
+#define NANOSECONDS_PER_OPERATOR 2.5
+
+/*
+ * So the work that does not grow with the rows, which competes with those pages, is charged as
+ * pages too: for a view, for a segment, and for a search of it.
+ */
+#define PAGES_PER_VIEW 2.0
+#define PAGES_PER_SEGMENT 1.0
+#define PAGES_PER_SEARCH 1.0
+
+/* In nanoseconds. */
+#define PER_SEARCHED_VALUE 500.0
+#define PER_BIT 0.01
+#define PER_PENDING_ROW 20.0
+#define PER_PENDING_VALUE 30.0
+
 /* A condition reads a bit of each row for a common value, and ten or twenty for a range. */
 #define BITS_PER_CONDITION 4.0
 
-/*
- * In operators: opening a segment and one of its dictionaries; a row of the log, for each column.
- */
-#define OPERATORS_PER_SEGMENT 500
-#define OPERATORS_PER_PENDING_VALUE 20
-
-IndexSize
-index_size(Oid index)
+Cost
+nanoseconds(double time)
 {
-	Relation rel = index_open(index, NoLock);
-	Meta meta;
-
-	UnlockReleaseBuffer(log_lock_meta(&(BitmapIndex){.rel = rel}, BUFFER_LOCK_SHARE, &meta));
-	index_close(rel, NoLock);
-	return (IndexSize){(double) meta.segments, (double) (log_row(meta.tail) - log_row(meta.head))};
+	return time / NANOSECONDS_PER_OPERATOR * cpu_operator_cost;
 }
 
 Cost
-cost_of_searching(const IndexOptInfo *info, IndexSize size, double conditions)
+cost_of_opening(IndexSize size, Searching searching)
 {
-	double pages = conditions * Max(info->tuples, 0) * BITS_PER_CONDITION / BITS_PER_BYTE / BLCKSZ;
-	double operators =
-		size.segments * OPERATORS_PER_SEGMENT + size.pending_rows * OPERATORS_PER_PENDING_VALUE;
+	return PAGES_PER_VIEW * random_page_cost +
+		   nanoseconds(size.pending_rows *
+					   (PER_PENDING_ROW + searching.columns * PER_PENDING_VALUE));
+}
 
-	return random_page_cost + pages * seq_page_cost +
-		   (conditions + 1) * operators * cpu_operator_cost;
+Cost
+cost_of_searches(double segments, double rows, Searching searching)
+{
+	return segments * searching.searches * PAGES_PER_SEARCH * random_page_cost +
+		   nanoseconds(segments * searching.values * PER_SEARCHED_VALUE +
+					   rows * searching.bits * PER_BIT);
+}
+
+/* The marks of a segment's rows are set, and then counted. */
+Cost
+cost_of_reading(IndexSize size, double rows, Searching searching)
+{
+	return cost_of_opening(size, searching) + size.segments * PAGES_PER_SEGMENT * random_page_cost +
+		   nanoseconds(rows * 2 * PER_BIT) + cost_of_searches(size.segments, rows, searching);
+}
+
+double
+array_length_estimate(PlannerInfo *root, Node *array)
+{
+#if PG_VERSION_NUM >= 170000
+	return estimate_array_length(root, array);
+#else
+	return estimate_array_length(array);
+#endif
+}
+
+static Searching
+searching_of(PlannerInfo *root, List *conditions)
+{
+	int count = list_length(conditions);
+	Searching searching = {count, count, 0, count * BITS_PER_CONDITION};
+	ListCell *cell;
+
+	foreach (cell, conditions)
+	{
+		const ScalarArrayOpExpr *list =
+			(ScalarArrayOpExpr *) lfirst_node(RestrictInfo, cell)->clause;
+
+		searching.values +=
+			IsA(list, ScalarArrayOpExpr) ? array_length_estimate(root, lsecond(list->args)) : 1;
+	}
+	return searching;
 }
 
 void
@@ -57,13 +107,16 @@ bitmap_am_cost(PlannerInfo *root, IndexPath *path, double loop_count, Cost *star
 	if (!info->hypothetical)
 	{
 		Relation rel = index_open(info->indexoid, NoLock);
+		Meta meta;
 
 		path->indexclauses = with_known_operators(path, rel->rd_opfamily);
+		UnlockReleaseBuffer(log_lock_meta(&(BitmapIndex){.rel = rel}, BUFFER_LOCK_SHARE, &meta));
 		index_close(rel, NoLock);
-		size = index_size(info->indexoid);
+		size =
+			(IndexSize){(double) meta.segments, (double) (log_row(meta.tail) - log_row(meta.head))};
 	}
 	*startup = index_other_operands_eval_cost(root, conditions) +
-			   cost_of_searching(info, size, list_length(conditions));
+			   cost_of_reading(size, Max(info->tuples, 0), searching_of(root, conditions));
 	*total = *startup + *selectivity * info->rel->tuples * cpu_index_tuple_cost;
 	*correlation = 0;
 	*pages = info->pages * *selectivity;

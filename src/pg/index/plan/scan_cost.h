@@ -25,9 +25,23 @@ typedef struct IndexSize
 	double pending_rows;
 } IndexSize;
 
-extern IndexSize index_size(Oid index);
+/* What is done in each segment. */
+typedef struct Searching
+{
+	double columns;
+	double searches;
+	double values; /* that are looked for in dictionaries */
+	double bits;   /* that are read of each row */
+} Searching;
 
-/* Of opening the index, and of testing so many conditions on all its rows. */
-extern Cost cost_of_searching(const IndexOptInfo *info, IndexSize size, double conditions);
+/* So much of a processor's time, in the planner's units. */
+extern Cost nanoseconds(double time);
+
+/* Of taking a view and sorting its log; of the searches; and of both, with each segment opened. */
+extern Cost cost_of_opening(IndexSize size, Searching searching);
+extern Cost cost_of_searches(double segments, double rows, Searching searching);
+extern Cost cost_of_reading(IndexSize size, double rows, Searching searching);
+
+extern double array_length_estimate(PlannerInfo *root, Node *array);
 
 #endif

@@ -21,8 +21,6 @@
 #include "pg/index/storage/columns.h"
 #include "pg/runtime/set_arg.h"
 
-extern PGDLLEXPORT Datum pgbitmap_bitmap_in(PG_FUNCTION_ARGS);
-
 struct RowEncoder
 {
 	const Columns *columns;
@@ -99,7 +97,7 @@ type_is_bitmap(Oid type)
 	if (type < FirstNormalObjectId)
 		return false;
 	getTypeInputInfo(type, &input, &parameter);
-	return function_address(input) == pgbitmap_bitmap_in;
+	return identify_function(input) == OUR_SET_INPUT;
 }
 
 bool

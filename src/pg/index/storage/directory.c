@@ -280,11 +280,21 @@ page_stream_open(PageStream *pages, const BitmapIndex *index, const Placement *p
 }
 
 void
-page_stream_close(PageStream *pages)
+page_stream_release(PageStream *pages)
 {
 	for (int slot = 0; slot < STREAM_SLOTS; slot++)
+	{
 		if (BufferIsValid(pages->buffers[slot]))
 			ReleaseBuffer(pages->buffers[slot]);
+		pages->buffers[slot] = InvalidBuffer;
+	}
+	memset(pages->pages, 0xFF, sizeof(pages->pages));
+}
+
+void
+page_stream_close(PageStream *pages)
+{
+	page_stream_release(pages);
 	if (pages->copies)
 		pfree(pages->copies);
 }

@@ -97,6 +97,9 @@ extern void page_stream_open(PageStream *pages, const BitmapIndex *index,
 							 const Placement *placement);
 extern void page_stream_close(PageStream *pages);
 
+/* Unpins its pages.  It can still be read. */
+extern void page_stream_release(PageStream *pages);
+
 /* Opens a segment on "pages", which the caller closes, and returns marks for its live rows. */
 extern Word *segment_entry_open(const BitmapIndex *index, const SegmentEntry *entry,
 								PageStream *pages, Segment *segment);

@@ -1,7 +1,6 @@
 /*
  * view.c
- *		Holds off the reuse of pages while a reader visits its segments, or on a standby, where
- *		nothing can, reads again.
+ *		Holds off the reuse of pages while a reader visits its segments.
  */
 #include "postgres.h"
 
@@ -13,86 +12,16 @@
 #include "pg/index/storage/view.h"
 #include "pg/runtime/memory.h"
 
-/* A read that lost so many races is slower than the primary's merges, and would go on losing. */
-#define READ_ATTEMPTS 20
-
-/* What a segment of the log may take, which is as a rule far less. */
-#define PASSING_MEMORY ((size_t) 4 << 20)
-
-void
-view_open(IndexView *view, BitmapIndex *index)
-{
-	index->unprotected = false;
-
-	Buffer meta = log_lock_meta(index, BUFFER_LOCK_SHARE, &view->meta);
-
-	view->index = index;
-	index->unprotected = RecoveryInProgress();
-	index->directory_owner = view->meta.directory_owner;
-	view->gate =
-		index->unprotected ? InvalidBuffer : ReadBuffer(index->rel, GATE_BLOCK(view->meta.epoch));
-	UnlockReleaseBuffer(meta);
-	pause_point("view-opened");
-	view->directory = directory_read(index, &view->meta);
-}
-
-void
-view_close(IndexView *view)
-{
-	if (BufferIsValid(view->gate))
-		ReleaseBuffer(view->gate);
-}
-
-static MemoryContext
-make_segment_context(void)
-{
-	return AllocSetContextCreate(CurrentMemoryContext, "bitmap index segment",
-								 ALLOCSET_DEFAULT_SIZES);
-}
-
+/* The metapage is locked, so the epoch cannot pass before its gate is pinned. */
 static void
-visit_passing_segment(SegmentBuilder *builder)
+protect_pages(IndexView *view, const Meta *meta)
 {
-	PassingSegments *passing = (PassingSegments *) builder;
-	MemoryContext caller = MemoryContextSwitchTo(make_segment_context());
-	MemoryStream *memory = palloc(sizeof(MemoryStream));
-	Segment segment;
+	BitmapIndex *index = view->index;
 
-	memory_stream_start(memory);
-	segment_builder_write(builder, &memory->writer);
-	segment_open(&segment, &memory->stream, builder->shapes, builder->column_count);
-	passing->visit(passing->context, &segment, marks_all(segment.rows));
-	MemoryContextDelete(MemoryContextSwitchTo(caller));
-}
-
-PassingSegments *
-passing_start(const Columns *columns, uint32 wanted, SegmentVisitor *visit, void *context)
-{
-	MemoryContext memory = make_segment_context();
-	PassingSegments *passing = MemoryContextAlloc(memory, sizeof(PassingSegments));
-
-	*passing = (PassingSegments){columns_builder(columns), visit, context, memory};
-	passing->builder.skipped = ~wanted;
-	passing->builder.row_limit = SEGMENT_ROWS_MAX;
-	passing->builder.memory_limit = PASSING_MEMORY;
-	passing->builder.full = visit_passing_segment;
-	return passing;
-}
-
-void
-passing_add(void *passing, Span record)
-{
-	MemoryContext caller = MemoryContextSwitchTo(((PassingSegments *) passing)->memory);
-
-	segment_builder_add_record(passing, record);
-	MemoryContextSwitchTo(caller);
-}
-
-void
-passing_finish(PassingSegments *passing)
-{
-	segment_builder_finish(&passing->builder);
-	MemoryContextDelete(passing->memory);
+	index->unprotected = RecoveryInProgress();
+	index->directory_owner = meta->directory_owner;
+	view->gate =
+		index->unprotected ? InvalidBuffer : ReadBuffer(index->rel, GATE_BLOCK(meta->epoch));
 }
 
 static int
@@ -101,81 +30,121 @@ compare_sizes(const void *a, const void *b)
 	return (int) ((const SegmentEntry *) a)->rows - (int) ((const SegmentEntry *) b)->rows;
 }
 
-/*
- * The smaller a segment is, the sooner a merge replaces it, so on a standby those must come first.
- */
+static void
+note_metapage(IndexView *view, BitmapIndex *index)
+{
+	*view = (IndexView){.index = index};
+	index->unprotected = false;
+
+	Buffer meta = log_lock_meta(index, BUFFER_LOCK_SHARE, &view->meta);
+
+	protect_pages(view, &view->meta);
+	UnlockReleaseBuffer(meta);
+}
+
 void
-view_each_segment(IndexView *view, uint32 columns, SegmentVisitor *visit, void *context)
+view_open_quietly(IndexView *view, BitmapIndex *index)
+{
+	note_metapage(view, index);
+	view->directory = directory_read(index, &view->meta);
+}
+
+void
+view_open(IndexView *view, BitmapIndex *index)
 {
 	Directory *directory = &view->directory;
 
-	if (log_row(view->meta.head) < log_row(view->meta.tail))
-	{
-		PassingSegments *passing = passing_start(&view->index->columns, columns, visit, context);
+	note_metapage(view, index);
+	pause_point("view-opened");
+	*directory = directory_read(index, &view->meta);
 
-		log_each_record(view->index, &view->meta, passing_add, passing);
-		passing_finish(passing);
-	}
-	if (view->index->unprotected && directory->segment_count > 1)
+	/* The smaller a segment is, the sooner a merge replaces it, so a standby reads those first. */
+	if (index->unprotected && directory->segment_count > 1)
 		qsort(directory->segments, directory->segment_count, sizeof(SegmentEntry), compare_sizes);
-
-	MemoryContext memory = make_segment_context();
-	MemoryContext caller = MemoryContextSwitchTo(memory);
-
 	expect_values_of_size(Min(view->meta.rows, SEGMENT_ROWS_MAX) * 2);
-	for (size_t i = 0; i < directory->segment_count; i++)
-	{
-		PageStream pages;
-		Segment segment;
-
-		CHECK_FOR_INTERRUPTS();
-		pause_point("before-segment");
-
-		Word *live = segment_entry_open(view->index, &directory->segments[i], &pages, &segment);
-
-		visit(context, &segment, live);
-		page_stream_close(&pages);
-		MemoryContextReset(memory);
-	}
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(memory);
-}
-
-/*
- * The error can be caught without a subtransaction, because page_read() raises it straight from our
- * own code, which on a standby holds no pin and no lock between two reads.
- */
-static bool
-try_reading(void (*read)(void *context), void *context, bool is_last)
-{
-	MemoryContext caller = CurrentMemoryContext;
-	volatile bool done = true;
-
-	PG_TRY();
-	{
-		read(context);
-	}
-	PG_CATCH();
-	{
-		if (!page_was_reused() || is_last)
-			PG_RE_THROW();
-		MemoryContextSwitchTo(caller);
-		FlushErrorState();
-		done = false;
-	}
-	PG_END_TRY();
-	return done;
 }
 
 void
-read_with_retries(void (*read)(void *context), void *context)
+view_read_log(IndexView *view, uint32 columns)
 {
+	if (log_row(view->meta.head) == log_row(view->meta.tail))
+		return;
+
+	MemorySegments *segments = memory_segments_start(&view->index->columns, columns);
+
+	log_each_record(view->index, &view->meta, memory_segments_add, segments);
+	memory_segments_finish(segments);
+	view->log = segments->streams;
+}
+
+void
+view_close(IndexView *view)
+{
+	if (BufferIsValid(view->gate))
+		ReleaseBuffer(view->gate);
+	view->gate = InvalidBuffer;
+}
+
+/* Only a change gives up pages or takes rows out of the log, and each writes a new directory. */
+bool
+view_reopen(IndexView *view)
+{
+	Meta meta;
+	Buffer buffer = meta_lock(view->index->rel, BUFFER_LOCK_SHARE, &meta);
+	bool same = meta.directory_owner == view->meta.directory_owner;
+
+	if (same)
+		protect_pages(view, &meta);
+	UnlockReleaseBuffer(buffer);
+	return same;
+}
+
+Word *
+view_open_segment(IndexView *view, int number, OpenSegment *open)
+{
+	const Columns *columns = &view->index->columns;
+
+	CHECK_FOR_INTERRUPTS();
+	open->entry = NULL;
+	if (number < list_length(view->log))
+	{
+		segment_open(&open->segment, list_nth(view->log, number), columns->shapes, columns->count);
+		return marks_all(open->segment.rows);
+	}
+	pause_point("before-segment");
+
+	const SegmentEntry *entry = &view->directory.segments[number - list_length(view->log)];
+	Word *live = segment_entry_open(view->index, entry, &open->pages, &open->segment);
+
+	open->entry = entry;
+	return live;
+}
+
+void
+view_close_segment(OpenSegment *open)
+{
+	if (open->entry)
+		page_stream_release(&open->pages);
+}
+
+void
+view_each_segment(IndexView *view, uint32 columns, SegmentVisitor *visit, void *context)
+{
+	view_read_log(view, columns);
+
 	MemoryContext memory =
-		AllocSetContextCreate(CurrentMemoryContext, "bitmap index read", ALLOCSET_DEFAULT_SIZES);
+		AllocSetContextCreate(CurrentMemoryContext, "bitmap index segment", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(memory);
 
-	for (int attempt = 1; !try_reading(read, context, attempt == READ_ATTEMPTS); attempt++)
+	for (int i = 0; i < view_segment_count(view); i++)
+	{
+		OpenSegment open;
+		Word *live = view_open_segment(view, i, &open);
+
+		visit(context, &open.segment, live);
+		view_close_segment(&open);
 		MemoryContextReset(memory);
+	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(memory);
 }

@@ -1,0 +1,189 @@
+/*
+ * key_table.c
+ *		A hash table with linear probing, which is at most half full.
+ */
+#include "index/key_table.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+typedef struct KeySlot
+{
+	uint32_t hash;
+	uint32_t successor; /* the entry's place plus one; 0 in an empty slot */
+} KeySlot;
+
+#define FIRST_SLOTS 64
+
+/* A slot is asked for so many keys ahead, and its entry half as many. */
+#define PREFETCH_DISTANCE 24
+
+/* A table with no more slots than this is in the cache anyway. */
+#define CACHED_SLOTS 8192
+
+__attribute__((flatten)) void
+keys_hash(HashedKey *keys, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		keys[i].hash = (uint32_t) XXH3_64bits(keys[i].bytes, keys[i].size);
+}
+
+static __attribute__((noinline)) void
+grow_slots(KeyTable *table)
+{
+	uint32_t mask = table->slots ? table->slot_mask * 2 + 1 : FIRST_SLOTS - 1;
+	KeySlot *slots = alloc_zeroed(((size_t) mask + 1) * sizeof(KeySlot));
+
+	for (size_t i = 0; table->slots && i <= table->slot_mask; i++)
+	{
+		KeySlot old = table->slots[i];
+		uint32_t place = old.hash & mask;
+
+		if (i % 65536 == 0)
+			host_check_cancel();
+		if (old.successor == 0)
+			continue;
+		while (slots[place].successor != 0)
+			place = (place + 1) & mask;
+		slots[place] = old;
+	}
+	if (table->slots)
+		host_free(table->slots);
+	table->slots = slots;
+	table->slot_mask = mask;
+}
+
+static inline const KeyEntry *
+entry_of(const KeyTable *table, KeySlot slot)
+{
+	return (const KeyEntry *) (table->entries + slot.successor - 1);
+}
+
+/* Short keys are compared by words that may overlap, which spares a call. */
+static inline bool
+same_bytes(const uint8_t *a, const uint8_t *b, uint32_t size)
+{
+	if (size < sizeof(uint64_t) || size > 4 * sizeof(uint64_t))
+		return memcmp(a, b, size) == 0;
+
+	uint32_t last = size - sizeof(uint64_t);
+	uint64_t difference = *(const Stored64 *) (a + last) ^ *(const Stored64 *) (b + last);
+
+	for (uint32_t at = 0; at < last; at += sizeof(uint64_t))
+		difference |= *(const Stored64 *) (a + at) ^ *(const Stored64 *) (b + at);
+	return difference == 0;
+}
+
+/* The key's slot, or the empty one where it belongs. */
+static inline KeySlot *
+find_slot(const KeyTable *table, HashedKey key)
+{
+	for (uint32_t place = key.hash;; place++)
+	{
+		KeySlot *slot = &table->slots[place & table->slot_mask];
+
+		if (slot->successor == 0)
+			return slot;
+		if (slot->hash != key.hash)
+			continue;
+
+		const KeyEntry *entry = entry_of(table, *slot);
+
+		if (LIKELY(entry->size == key.size && same_bytes(entry->bytes, key.bytes, key.size)) ||
+			(table->equal &&
+			 table->equal(table->context, key, (HashedKey){entry->bytes, entry->size, key.hash})))
+			return slot;
+	}
+}
+
+static inline void
+prefetch_keys(const KeyTable *table, const HashedKey *keys, uint32_t i, uint32_t count)
+{
+	if (table->slot_mask < CACHED_SLOTS || i + PREFETCH_DISTANCE >= count)
+		return;
+
+	const HashedKey *nearer = &keys[i + PREFETCH_DISTANCE / 2];
+	KeySlot slot = table->slots[nearer->hash & table->slot_mask];
+
+	/* A slot of another key leads to the first entry, which is cheaper than a branch. */
+	const uint32_t *entry = table->entries + (slot.hash == nearer->hash ? slot.successor : 0);
+
+	__builtin_prefetch(&table->slots[keys[i + PREFETCH_DISTANCE].hash & table->slot_mask]);
+	__builtin_prefetch(entry);
+	__builtin_prefetch((const uint8_t *) entry + LESSER(nearer->size + 7, 64));
+}
+
+static inline uint32_t
+add_entry(KeyTable *table, KeySlot *slot, HashedKey key)
+{
+	size_t place = table->entries_used;
+	size_t end = place + (sizeof(KeyEntry) + key.size + 3) / 4;
+
+	HOST_ASSERT(end < UINT32_MAX);
+	MAKE_ROOM(table->entries, table->entries_room, end);
+
+	KeyEntry *entry = (KeyEntry *) (table->entries + place);
+	uint32_t number = table->count++;
+
+	*entry = (KeyEntry){number, key.size, key.hash};
+	memcpy(entry->bytes, key.bytes, key.size);
+	table->entries_used = end;
+	*slot = (KeySlot){key.hash, (uint32_t) place + 1};
+	if (UNLIKELY(table->count > table->slot_mask / 2))
+		grow_slots(table);
+	return number;
+}
+
+void
+key_table_add(KeyTable *table, const HashedKey *keys, uint32_t count, uint32_t *numbers)
+{
+	if (!table->slots)
+		grow_slots(table);
+	for (uint32_t i = 0; i < count; i++)
+	{
+		prefetch_keys(table, keys, i, count);
+
+		KeySlot *slot = find_slot(table, keys[i]);
+
+		numbers[i] =
+			slot->successor != 0 ? entry_of(table, *slot)->number : add_entry(table, slot, keys[i]);
+	}
+}
+
+void
+key_table_find(const KeyTable *table, const HashedKey *keys, uint32_t count, uint32_t *numbers)
+{
+	for (uint32_t i = 0; i < count; i++)
+	{
+		prefetch_keys(table, keys, i, count);
+
+		const KeySlot *slot = table->slots ? find_slot(table, keys[i]) : NULL;
+
+		numbers[i] = slot && slot->successor != 0 ? entry_of(table, *slot)->number : NO_KEY;
+	}
+}
+
+size_t
+key_table_memory(const KeyTable *table)
+{
+	return table->entries_used * sizeof(uint32_t) + (size_t) table->count * 3 * sizeof(KeySlot);
+}
+
+void
+key_table_clear(KeyTable *table)
+{
+	if (table->slots)
+		memset(table->slots, 0, ((size_t) table->slot_mask + 1) * sizeof(KeySlot));
+	table->count = 0;
+	table->entries_used = 0;
+}
+
+void
+key_table_free(KeyTable *table)
+{
+	if (table->slots)
+		host_free(table->slots);
+	if (table->entries)
+		host_free(table->entries);
+	*table = (KeyTable){.equal = table->equal, .context = table->context};
+}

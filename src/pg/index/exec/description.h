@@ -1,0 +1,144 @@
+/*
+ * description.h
+ *		What the planner tells the executor about each of the index's nodes.
+ *
+ * A query that the index answers has up to three of them:
+ *
+ *		BitmapAggregate				groups and aggregates
+ *		  -> BitmapRows				conditions, lookups and expressions
+ *			   -> BitmapSegments	one index; for partitions, several under an Append
+ *			   -> ...				an ordinary plan for each lookup
+ *
+ * Expressions stay where the server expects them, in target lists and custom_exprs, and these
+ * structures refer to them by position.  The structures are plain data, kept in custom_private.
+ */
+#ifndef BITMAP_PG_DESCRIPTION_H
+#define BITMAP_PG_DESCRIPTION_H
+
+#include "nodes/pg_list.h"
+
+#include "index/record.h"
+
+#define SEGMENTS_NODE "BitmapSegments"
+#define ROWS_NODE "BitmapRows"
+#define AGGREGATE_NODE "BitmapAggregate"
+
+#define NO_COLUMN (-1)
+#define NO_POSITION (-1)
+#define LOOKUPS_MAX 24
+
+typedef struct SegmentsPlan
+{
+	Oid index;
+	int8 numbers[COLUMNS_MAX]; /* for each column of the BitmapRows above, its number here */
+} SegmentsPlan;
+
+typedef enum InputKind
+{
+	INPUT_COLUMN,  /* a column of the index */
+	INPUT_ELEMENT, /* one element of such a column, which is unnested */
+	INPUT_LOOKUP,  /* a column of a lookup's row */
+	INPUT_TABLE    /* a column that only the table has */
+} InputKind;
+
+typedef struct InputPlan
+{
+	InputKind kind;
+	int source;   /* the column, or the lookup */
+	int position; /* among the lookup's columns, or in the first child's target list */
+} InputPlan;
+
+/* Which rows a join gives.  The "row" is the indexed table's, and the "entry" the lookup's. */
+typedef enum JoinOutput
+{
+	GIVES_PAIRS = 1,
+	GIVES_MATCHED_ROWS = 2,
+	GIVES_UNMATCHED_ROWS = 4,
+	GIVES_MATCHED_ENTRIES = 8,
+	GIVES_UNMATCHED_ENTRIES = 16
+} JoinOutput;
+
+#define GIVES_ENTRIES (GIVES_MATCHED_ENTRIES | GIVES_UNMATCHED_ENTRIES)
+
+typedef enum StepKind
+{
+	STEP_CONDITION, /* one expression */
+	STEP_UNNEST,    /* one expression, which is the input for an element */
+	STEP_LOOKUP     /* the keys that are looked up, and then conditions for a match */
+} StepKind;
+
+typedef struct StepPlan
+{
+	StepKind kind;
+	int first; /* its expressions in custom_exprs */
+	int count;
+
+	/* A lookup's plan is the next child.  Its target list has the keys, and then the columns. */
+	int key_count;
+	int gives; /* JoinOutputs */
+} StepPlan;
+
+typedef struct RowsPlan
+{
+	SegmentsPlan model; /* the index from which the columns take their types */
+	int column_count;
+
+	/* A child that is an ordinary scan has applied the first steps, and gives these columns. */
+	int scan_steps;
+	int positions[COLUMNS_MAX];
+
+	int input_count;
+	InputPlan *inputs; /* one for each entry of custom_scan_tlist */
+	int step_count;
+	StepPlan *steps;
+} RowsPlan;
+
+/* How the values of a key, or of an argument with DISTINCT or an order, are compared. */
+typedef struct KeyPlan
+{
+	int position; /* in the child's target list */
+	Oid equals;
+	Oid sorts_before;
+	Oid collation;
+} KeyPlan;
+
+typedef struct AggregatePlan
+{
+	int output;         /* its entry in custom_scan_tlist */
+	int first_argument; /* among "keys" */
+	int argument_count;
+	int first_direct; /* the direct argument of an ordered-set aggregate, or NO_POSITION */
+	int filter;       /* in the child's target list, or NO_POSITION */
+	bool is_row;      /* the arguments are the fields of one row, and so may be NULL */
+	bool dense_ids;   /* distinct integers lie close enough together for a set */
+} AggregatePlan;
+
+/* Above the node are a Sort, whose first key is one of the aggregates, and a Limit. */
+typedef struct TopGroupsPlan
+{
+	int64 count; /* 0 if all groups are wanted */
+	int aggregate;
+	bool descending;
+} TopGroupsPlan;
+
+typedef struct GroupingPlan
+{
+	int group_key_count; /* they come first in "keys" and in custom_scan_tlist */
+	int key_count;
+	KeyPlan *keys;
+	int aggregate_count;
+	AggregatePlan *aggregates;
+	int set_count;
+	bool *sets; /* for each set, whether it has each key */
+	TopGroupsPlan top;
+} GroupingPlan;
+
+/* The results point into the plan, and must not be changed. */
+extern List *encode_segments_plan(const SegmentsPlan *plan);
+extern SegmentsPlan decode_segments_plan(List *encoded);
+extern List *encode_rows_plan(const RowsPlan *plan);
+extern RowsPlan decode_rows_plan(List *encoded);
+extern List *encode_grouping_plan(const GroupingPlan *plan);
+extern GroupingPlan decode_grouping_plan(List *encoded);
+
+#endif

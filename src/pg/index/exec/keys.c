@@ -1,0 +1,222 @@
+/*
+ * keys.c
+ *		Writes, hashes and compares keys.
+ */
+#include "postgres.h"
+
+#include "access/transam.h"
+#include "catalog/pg_type.h"
+#include "common/hashfn.h"
+#include "miscadmin.h"
+#include "utils/lsyscache.h"
+
+#include "pg/index/exec/keys.h"
+
+#define WORD_FIELD_SIZE (1 + sizeof(uint64))
+
+/* Short values are copied by whole vectors, which may reach so far past them. */
+#define SHORT_VALUE_MAX 32
+
+/* B-tree classes have a function to say this, but it is wrong for char(n), and was for interval. */
+bool
+equality_is_of_bytes(Oid equals, Oid collation)
+{
+	Oid left;
+	Oid right;
+
+	op_input_types(equals, &left, &right);
+	if (equals >= FirstNormalObjectId)
+		return false;
+	if (left != right)
+		return (left == INT2OID || left == INT4OID || left == INT8OID) &&
+			   (right == INT2OID || right == INT4OID || right == INT8OID);
+	return type_is_integer(left) || left == UUIDOID || left == ANYENUMOID || left == BYTEAOID ||
+		   left == OIDOID || left == MONEYOID || left == CHAROID ||
+		   (left == TEXTOID && OidIsValid(collation) && get_collation_isdeterministic(collation));
+}
+
+KeyField
+key_field(Oid type, Oid equals, Oid collation)
+{
+	KeyField field = {value_type_of(type),
+					  OidIsValid(equals) && !equality_is_of_bytes(equals, collation), collation};
+	RegProcedure hash;
+
+	if (!field.is_loose)
+		return field;
+	if (!get_op_hash_functions(equals, &hash, NULL))
+		elog(ERROR, "could not find hash function for operator %u", equals);
+	fmgr_info(hash, &field.hash);
+	fmgr_info(get_opcode(equals), &field.equal);
+	return field;
+}
+
+static bool
+has_loose_field(const KeyLayout *layout)
+{
+	for (int i = 0; i < layout->count; i++)
+		if (layout->fields[i].is_loose)
+			return true;
+	return false;
+}
+
+static bool
+loose_values_equal(KeyField *field, const uint8 *a, const uint8 *b)
+{
+	Datum left = key_read_value(field, &a).value;
+	Datum right = key_read_value(field, &b).value;
+	bool equal = DatumGetBool(FunctionCall2Coll(&field->equal, field->collation, left, right));
+
+	if (!field->type.by_value)
+	{
+		pfree(DatumGetPointer(left));
+		pfree(DatumGetPointer(right));
+	}
+	return equal;
+}
+
+static bool
+keys_equal(const void *context, HashedKey a, HashedKey b)
+{
+	const KeyLayout *layout = context;
+
+	for (KeyField *field = layout->fields; field < layout->fields + layout->count; field++)
+	{
+		const uint8 *starts[] = {a.bytes, b.bytes};
+		Span left = key_read_bytes(&a.bytes);
+		Span right = key_read_bytes(&b.bytes);
+
+		if (!left.bytes || !right.bytes)
+		{
+			if (left.bytes != right.bytes)
+				return false;
+		}
+		else if ((left.size != right.size || memcmp(left.bytes, right.bytes, left.size) != 0) &&
+				 (!field->is_loose || !loose_values_equal(field, starts[0], starts[1])))
+			return false;
+	}
+	return true;
+}
+
+KeyTable
+key_table_for(const KeyLayout *layout)
+{
+	return (KeyTable){.equal = has_loose_field(layout) ? keys_equal : NULL, .context = layout};
+}
+
+static uint32
+hash_loosely(const KeyLayout *layout, const uint8 *at)
+{
+	uint32 hash = 0;
+
+	CHECK_FOR_INTERRUPTS();
+	for (KeyField *field = layout->fields; field < layout->fields + layout->count; field++)
+	{
+		const uint8 *start = at;
+		Span bytes = key_read_bytes(&at);
+		uint32 own = 0;
+
+		if (bytes.bytes && field->is_loose)
+			own = DatumGetUInt32(FunctionCall1Coll(&field->hash, field->collation,
+												   key_read_value(field, &start).value));
+		else if (bytes.bytes)
+			own = hash_bytes(bytes.bytes, (int) bytes.size);
+		hash = murmurhash32(hash_combine(hash, own));
+	}
+	return hash;
+}
+
+void
+keys_set_hashes(const KeyLayout *layout, HashedKey *keys, uint32 count)
+{
+	if (!has_loose_field(layout))
+		keys_hash(keys, count);
+	else
+		for (uint32 i = 0; i < count; i++)
+			keys[i].hash = hash_loosely(layout, keys[i].bytes);
+}
+
+KeyBatch *
+key_batch_make(void)
+{
+	KeyBatch *batch = palloc(sizeof(KeyBatch));
+
+	/* Allocated now, the bytes stay in this context as they grow. */
+	batch->bytes = (RecordWriter){0};
+	record_start(&batch->bytes, 0);
+	return batch;
+}
+
+/* An oid or a "char" may come with its sign extended or not, so it is extended here. */
+static inline void
+add_word(RecordWriter *out, Datum value, int length)
+{
+	int unused = 64 - length * BITS_PER_BYTE;
+
+	MAKE_ROOM(out->bytes, out->room, out->size + WORD_FIELD_SIZE);
+	out->bytes[out->size] = 1 + sizeof(uint64);
+	*(Stored64 *) (out->bytes + out->size + 1) = (int64) (value << unused) >> unused;
+	out->size += WORD_FIELD_SIZE;
+}
+
+/* A dictionary's bytes have room to spare after them, on a page and in memory. */
+static inline void
+add_stored_bytes(RecordWriter *out, Span value)
+{
+	if (value.size > SHORT_VALUE_MAX)
+	{
+		record_add_bytes(out, value);
+		return;
+	}
+	MAKE_ROOM(out->bytes, out->room, out->size + 1 + SHORT_VALUE_MAX);
+	out->bytes[out->size] = (uint8) (value.size + 1);
+	memcpy(out->bytes + out->size + 1, value.bytes, SHORT_VALUE_MAX);
+	out->size += 1 + value.size;
+}
+
+static inline void
+add_field(RecordWriter *out, const KeyField *field, const FieldValues *values, const Span *spans,
+		  uint32 i)
+{
+	Datum space;
+
+	if (values->column ? code_is_null(values->column, values->codes[i])
+					   : vector_is_null(values->vector, i))
+		record_add_null(out);
+	else if (spans)
+		add_stored_bytes(out, spans[i]);
+	else if (values->column)
+		add_stored_bytes(out, column_bytes(values->column, values->codes[i]));
+	else if (field->type.by_value)
+		add_word(out, values->vector.values[i], field->type.length);
+	else
+		record_add_bytes(out, span_of_datum(field->type, values->vector.values[i], &space));
+}
+
+void
+keys_encode(const KeyLayout *layout, const FieldValues *values, uint32 count, KeyBatch *batch)
+{
+	Span **spans = palloc0(layout->count * sizeof(Span *));
+	RecordWriter *out = &batch->bytes;
+	int field_count = layout->count;
+
+	for (int field = 0; field < field_count; field++)
+		if (values[field].column && values[field].column->has_bytes)
+			column_spans(values[field].column, values[field].codes, count,
+						 spans[field] = palloc(count * sizeof(Span)));
+	out->size = 0;
+	for (uint32 i = 0; i < count; i++)
+	{
+		size_t start = out->size;
+
+		for (int field = 0; field < field_count; field++)
+			add_field(out, &layout->fields[field], &values[field], spans[field], i);
+		batch->keys[i].size = (uint32) (out->size - start);
+	}
+
+	const uint8 *at = out->bytes;
+
+	for (uint32 i = 0; i < count; at += batch->keys[i++].size)
+		batch->keys[i].bytes = at;
+	keys_set_hashes(layout, batch->keys, count);
+}

@@ -1,0 +1,140 @@
+/*
+ * scope.c
+ *		Moves a scope from run to run and from segment to segment, and finds inputs in expressions.
+ */
+#include "postgres.h"
+
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/memutils.h"
+
+#include "pg/index/exec/scope.h"
+
+void
+scope_describe(Scope *scope, const RowsPlan *plan, const Columns *model, List *inputs)
+{
+	scope->types.sorter = model->sorter;
+	scope->types.count = plan->column_count;
+	for (int i = 0; i < plan->column_count; i++)
+	{
+		scope->types.types[i] = model->types[plan->model.numbers[i]];
+		scope->types.shapes[i] = model->shapes[plan->model.numbers[i]];
+	}
+	scope->input_count = plan->input_count;
+	scope->inputs = palloc(plan->input_count * sizeof(Input));
+	for (int i = 0; i < plan->input_count; i++)
+	{
+		InputPlan input = plan->inputs[i];
+		Needs needs = input.kind == INPUT_TABLE ? NEEDS_ROWS : 0;
+
+		if (input.kind == INPUT_COLUMN || input.kind == INPUT_ELEMENT)
+			needs = UINT64CONST(1) << input.source;
+
+		/* A list as a whole can only be searched, and a search gives rows. */
+		if (input.kind == INPUT_COLUMN && scope->types.types[input.source].kind != COLUMN_PLAIN)
+			needs |= NEEDS_ROWS;
+		scope->inputs[i] = (Input){input, value_type_of(exprType(list_nth(inputs, i))), needs};
+	}
+}
+
+void
+scope_init(Scope *scope, PlanState *node)
+{
+	MemoryContext parent = CurrentMemoryContext;
+
+	scope->node = node;
+	scope->run_number = scope->segment_number = 1;
+	scope->run_memory = AllocSetContextCreate(parent, "bitmap run", ALLOCSET_SMALL_SIZES);
+	scope->segment_memory = AllocSetContextCreate(parent, "bitmap segment", ALLOCSET_DEFAULT_SIZES);
+	scope->batch_memory = AllocSetContextCreate(parent, "bitmap batch", ALLOCSET_DEFAULT_SIZES);
+}
+
+void
+scope_end(Scope *scope)
+{
+	MemoryContextDelete(scope->run_memory);
+	MemoryContextDelete(scope->segment_memory);
+	MemoryContextDelete(scope->batch_memory);
+}
+
+void
+scope_start_run(Scope *scope)
+{
+	MemoryContext caller = CurrentMemoryContext;
+
+	scope_leave_segment(scope);
+	MemoryContextSwitchTo(caller);
+	scope->run_number++;
+	scope->free_buffers = NULL;
+	MemoryContextReset(scope->run_memory);
+}
+
+void
+scope_leave_segment(Scope *scope)
+{
+	scope->segment_number++;
+	MemoryContextReset(scope->batch_memory);
+	MemoryContextReset(scope->segment_memory);
+	MemoryContextSwitchTo(scope->segment_memory);
+}
+
+void
+scope_enter_segment(Scope *scope, Segment *segment, const int8 *numbers)
+{
+	scope->rows = scope->marked = segment->rows;
+	for (int i = 0; i < scope->types.count; i++)
+		scope->columns[i] = numbers[i] == NO_COLUMN ? NULL : segment_column(segment, numbers[i]);
+}
+
+Node *
+input_variable(const Scope *scope, int input)
+{
+	return (Node *) makeVar(INDEX_VAR, (AttrNumber) (input + 1), scope->inputs[input].type.oid, -1,
+							InvalidOid, 0);
+}
+
+const Input *
+input_of(const Scope *scope, Node *expression)
+{
+	while (IsA(expression, RelabelType))
+		expression = (Node *) ((RelabelType *) expression)->arg;
+	return IsA(expression, Var) ? &scope->inputs[((Var *) expression)->varattno - 1] : NULL;
+}
+
+int
+column_of(const Scope *scope, Node *expression)
+{
+	const Input *input = input_of(scope, expression);
+
+	return input && input->plan.kind == INPUT_COLUMN ? input->plan.source : NO_COLUMN;
+}
+
+static bool
+collect_inputs(Node *node, void *context)
+{
+	Bitmapset **found = context;
+
+	if (node && IsA(node, Var))
+		*found = bms_add_member(*found, ((Var *) node)->varattno - 1);
+	return expression_tree_walker(node, collect_inputs, context);
+}
+
+Bitmapset *
+inputs_in(Node *expression)
+{
+	Bitmapset *found = NULL;
+
+	collect_inputs(expression, &found);
+	return found;
+}
+
+Needs
+needs_of(const Scope *scope, Node *expression)
+{
+	Bitmapset *inputs = inputs_in(expression);
+	Needs needs = 0;
+
+	for (int i = -1; (i = bms_next_member(inputs, i)) >= 0;)
+		needs |= scope->inputs[i].needs;
+	return needs;
+}

@@ -1,0 +1,187 @@
+/*
+ * spill.c
+ *		Gathers each part's records in a buffer, and appends full buffers to one temporary file.
+ *
+ * A record is its hash, the sizes of its key and payload as varints, and their bytes.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
+#include "storage/buffile.h"
+#include "utils/memutils.h"
+
+#include "index/varint.h"
+#include "pg/index/exec/spill.h"
+
+#define PARTS_MIN 8
+#define PARTS_MAX 256
+#define BUFFER_SIZE_MIN BLCKSZ
+#define BUFFER_SIZE_MAX (8 * BLCKSZ)
+
+#define RECORD_HEAD_MAX (sizeof(uint32) + 2 * VARINT_MAX_BYTES)
+
+/* Whole records, where they lie in the file. */
+typedef struct Block
+{
+	int file_number;
+	off_t offset;
+	size_t size;
+} Block;
+
+typedef struct Part
+{
+	uint8 *buffer;
+	size_t used;
+	size_t room;
+	Block *blocks;
+	size_t block_count;
+	size_t block_room;
+	uint64 written;
+} Part;
+
+struct Spill
+{
+	MemoryContext memory;
+	BufFile *file;
+	uint32 salt;
+	int part_bits;
+	size_t buffer_size;
+	Part parts[FLEXIBLE_ARRAY_MEMBER];
+};
+
+Spill *
+spill_start(size_t memory, int level)
+{
+	int bits =
+		pg_leftmost_one_pos64(Min(Max(memory / (2 * BUFFER_SIZE_MIN), PARTS_MIN), PARTS_MAX));
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "bitmap spill", ALLOCSET_DEFAULT_SIZES);
+	Spill *spill = MemoryContextAllocZero(context, offsetof(Spill, parts) + (sizeof(Part) << bits));
+
+	spill->memory = context;
+	spill->salt = 0x9E3779B1U * (2 * level * level + 2 * level + 1);
+	spill->part_bits = bits;
+	spill->buffer_size = Min(Max(memory >> bits, BUFFER_SIZE_MIN), BUFFER_SIZE_MAX);
+	return spill;
+}
+
+void
+spill_end(Spill *spill)
+{
+	if (spill->file)
+		BufFileClose(spill->file);
+	MemoryContextDelete(spill->memory);
+}
+
+int
+spill_part_count(const Spill *spill)
+{
+	return 1 << spill->part_bits;
+}
+
+/* The top bits of a product depend on all of the hash, whose low bits choose a key's slot. */
+int
+spill_part_of(const Spill *spill, uint32 hash)
+{
+	return (int) (hash * spill->salt >> (32 - spill->part_bits));
+}
+
+uint64
+spill_part_bytes(const Spill *spill, int part)
+{
+	return spill->parts[part].written + spill->parts[part].used;
+}
+
+static pg_noinline void
+make_room(Spill *spill, Part *part, size_t needed)
+{
+	MemoryContext caller = MemoryContextSwitchTo(spill->memory);
+
+	if (part->used > 0)
+	{
+		Block block = {.size = part->used};
+
+		if (!spill->file)
+			spill->file = BufFileCreateTemp(false);
+		BufFileTell(spill->file, &block.file_number, &block.offset);
+		BufFileWrite(spill->file, part->buffer, part->used);
+		MAKE_ROOM(part->blocks, part->block_room, part->block_count + 1);
+		part->blocks[part->block_count++] = block;
+		part->written += part->used;
+		part->used = 0;
+	}
+	if (part->room != Max(needed, spill->buffer_size))
+	{
+		if (part->buffer)
+			pfree(part->buffer);
+		part->room = Max(needed, spill->buffer_size);
+		part->buffer = host_alloc(part->room);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+void
+spill_add(Spill *spill, HashedKey key, Span payload)
+{
+	Part *part = &spill->parts[spill_part_of(spill, key.hash)];
+	size_t needed = RECORD_HEAD_MAX + key.size + payload.size;
+
+	if (unlikely(part->used + needed > part->room))
+		make_room(spill, part, needed);
+
+	uint8 *at = part->buffer + part->used;
+
+	*(Stored32 *) at = key.hash;
+	at = varint_write(varint_write(at + sizeof(uint32), key.size), payload.size);
+	memcpy(at, key.bytes, key.size);
+	if (payload.size > 0)
+		memcpy(at + key.size, payload.bytes, payload.size);
+	part->used = at + key.size + payload.size - part->buffer;
+}
+
+static void
+visit_records(const uint8 *at, size_t size, SpilledBatch *batch, SpillVisitor *visit, void *context)
+{
+	for (const uint8 *end = at + size; at < end;)
+	{
+		CHECK_FOR_INTERRUPTS();
+		for (batch->count = 0; at < end && batch->count < BATCH_ITEMS; batch->count++)
+		{
+			uint32 hash = *(const Stored32 *) at;
+
+			at += sizeof(uint32);
+
+			uint32 key_size = (uint32) varint_read(&at, end);
+			uint32 payload_size = (uint32) varint_read(&at, end);
+
+			batch->keys[batch->count] = (HashedKey){at, key_size, hash};
+			batch->payloads[batch->count] = (Span){at + key_size, payload_size};
+			at += key_size + payload_size;
+		}
+		visit(context, batch);
+	}
+}
+
+void
+spill_read(Spill *spill, int number, SpillVisitor *visit, void *context)
+{
+	const Part *part = &spill->parts[number];
+	SpilledBatch *batch = MemoryContextAlloc(spill->memory, sizeof(SpilledBatch));
+
+	for (size_t i = 0; i < part->block_count; i++)
+	{
+		Block block = part->blocks[i];
+		uint8 *bytes = MemoryContextAllocHuge(spill->memory, block.size);
+
+		if (BufFileSeek(spill->file, block.file_number, block.offset, SEEK_SET) != 0 ||
+			BufFileRead(spill->file, bytes, block.size) != block.size)
+			ereport(ERROR, errcode_for_file_access(),
+					errmsg("could not read from the temporary file of a bitmap index query"));
+		visit_records(bytes, block.size, batch, visit, context);
+		pfree(bytes);
+	}
+	if (part->used > 0)
+		visit_records(part->buffer, part->used, batch, visit, context);
+	pfree(batch);
+}

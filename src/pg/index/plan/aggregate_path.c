@@ -1,0 +1,239 @@
+/*
+ * aggregate_path.c
+ *		Puts a shape on top of the rows of a route, or of a subquery that the index answers.
+ */
+#include "postgres.h"
+
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+
+#include "pg/index/exec/aggregate_node.h"
+#include "pg/index/plan/aggregate_path.h"
+#include "pg/index/plan/group_cost.h"
+#include "pg/index/plan/rows_path.h"
+
+#define CHEAPER_THAN_AGG 0.9
+
+typedef struct AggregatePath
+{
+	CustomPath custom;
+	GroupingPlan plan;
+	List *outputs;
+	List *having;
+} AggregatePath;
+
+/* What is the same for every way to the rows. */
+typedef struct Goal
+{
+	PlannerInfo *root;
+	RelOptInfo *output;
+	PathTarget *target;
+	double rows; /* as the server estimates them */
+	Shape *shape;
+	List *having;
+} Goal;
+
+static Plan *
+make_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *custom, List *target, List *clauses,
+		  List *children)
+{
+	const AggregatePath *path = (AggregatePath *) custom;
+	CustomScan *scan = makeNode(CustomScan);
+
+	scan->scan.plan.targetlist = target;
+
+	/* The server's own Agg tests HAVING by cost, but for grouping sets as it was written. */
+	scan->scan.plan.qual =
+		root->parse->groupingSets ? path->having : in_order_of_execution(root, path->having);
+	scan->flags = custom->flags;
+	scan->custom_plans = children;
+	scan->custom_private = encode_grouping_plan(&path->plan);
+	scan->custom_scan_tlist = copyObject(path->outputs);
+	scan->methods = &aggregate_scan_methods;
+	return (Plan *) scan;
+}
+
+static void *
+copy_array(const void *items, size_t size)
+{
+	return size > 0 ? memcpy(palloc(size), items, size) : NULL;
+}
+
+/*
+ * The server charges an operator or two for hashing or sorting a row, which takes far longer, and
+ * this node is never slower at that than an Agg.  So it costs less than any Agg above its rows
+ * would.
+ */
+static Cost
+least_cost_of_agg(const Goal *goal, const RowsPath *rows)
+{
+	const GroupingPlan *plan = &goal->shape->plan;
+	Path tuples = {.pathtarget = rows->custom.path.pathtarget};
+
+	cost_tuples(&tuples, rows->match, &rows->reading);
+	return CHEAPER_THAN_AGG *
+		   (tuples.total_cost + rows->reading.items * cpu_operator_cost *
+									(plan->group_key_count + plan->aggregate_count));
+}
+
+/* "inputs" are the shape's, in the terms of the rows' match. */
+static AggregatePath *
+make_path(const Goal *goal, Path *child, const RowsPath *rows, List *inputs)
+{
+	static const CustomPathMethods methods = {.CustomName = AGGREGATE_NODE,
+											  .PlanCustomPath = make_plan};
+	AggregatePath *path = palloc(sizeof(AggregatePath));
+	Shape shape = *goal->shape;
+	QualCost having;
+
+	shape.plan.keys = copy_array(shape.plan.keys, shape.plan.key_count * sizeof(KeyPlan));
+	shape.plan.aggregates =
+		copy_array(shape.plan.aggregates, shape.plan.aggregate_count * sizeof(AggregatePlan));
+
+	GroupEstimate estimate = estimate_groups(&shape, inputs, rows->match, &rows->reading);
+	Path *costs = &path->custom.path;
+
+	init_custom_path(&path->custom, &methods, goal->output, goal->target, list_make1(child));
+	path->plan = shape.plan;
+	path->outputs = shape.outputs;
+	path->having = goal->having;
+	cost_qual_eval(&having, goal->having, goal->root);
+	estimate.cost = Min(estimate.cost, least_cost_of_agg(goal, rows));
+	costs->rows = clamp_row_est(Min(goal->rows, estimate.groups));
+	costs->startup_cost =
+		rows->reading.cost + estimate.cost + having.startup + goal->target->cost.startup;
+	costs->total_cost = costs->startup_cost + Min(estimate.groups, goal->rows) * cpu_tuple_cost +
+						estimate.groups * having.per_tuple +
+						costs->rows * goal->target->cost.per_tuple;
+	return path;
+}
+
+static Path *
+path_of_route(const Goal *goal, const Route *route, Refusal *refusal)
+{
+	const Shape *shape = goal->shape;
+	Request request = {goal->root, route, shape->inputs, true, NULL, shape->unnested};
+
+	for (int i = -1; (i = bms_next_member(shape->counted, i)) >= 0;)
+		if ((Index) list_nth_node(Var, shape->inputs, i)->varno == route->table->relid)
+			request.counted = bms_add_member(request.counted, i);
+
+	/* The grouped relation has no conditions, so the server puts no node of its own between ours.
+	 */
+	RowsPath *rows = make_rows_path(&request, goal->output, refusal);
+
+	return rows ? (Path *) make_path(goal, &rows->custom.path, rows, rows->match->outputs) : NULL;
+}
+
+/* The subquery's path, if its plan will be just a BitmapRows node that computes its outputs. */
+static RowsPath *
+rows_of_subquery(Path *path)
+{
+	while (IsA(path, ProjectionPath))
+		path = ((ProjectionPath *) path)->subpath;
+	if (!IsA(path, SubqueryScanPath) || path->param_info)
+		return NULL;
+
+	const PlannerInfo *subroot = path->parent->subroot;
+	Path *inner = ((SubqueryScanPath *) path)->subpath;
+	Node *outputs = (Node *) subroot->processed_tlist;
+
+	if (IsA(inner, ProjectionPath) && ((ProjectionPath *) inner)->dummypp)
+		inner = ((ProjectionPath *) inner)->subpath;
+	if (subroot->hasPseudoConstantQuals || contain_volatile_functions(outputs) ||
+		contain_subplans(outputs))
+		return NULL;
+	return as_rows_path(inner);
+}
+
+/*
+ * A subquery with OFFSET 0, or with unnest() in its list, is planned apart.  If the query only
+ * groups and aggregates its columns, the node can still take items from it, and not tuples.
+ */
+static Path *
+path_of_subquery(const Goal *goal, Path *scan)
+{
+	RowsPath *rows = scan->parent->baserestrictinfo ? NULL : rows_of_subquery(scan);
+	List *inputs = NIL;
+	ListCell *cell;
+
+	foreach (cell, rows ? goal->shape->inputs : NIL)
+	{
+		const Var *column = lfirst(cell);
+
+		if (!IsA(column, Var) || column->varattno <= 0)
+			return NULL;
+
+		const TargetEntry *output =
+			list_nth(scan->parent->subroot->processed_tlist, column->varattno - 1);
+
+		inputs = lappend(inputs, in_terms_of_inputs(rows->match, (Node *) output->expr));
+	}
+	if (!rows)
+		return NULL;
+	while (IsA(scan, ProjectionPath))
+		scan = ((ProjectionPath *) scan)->subpath;
+
+	AggregatePath *path = make_path(goal, scan, rows, inputs);
+	GroupingPlan *plan = &path->plan;
+
+	/* The positions are those of the subquery's own target list. */
+	for (KeyPlan *key = plan->keys; key < plan->keys + plan->key_count; key++)
+		key->position = list_nth_node(Var, goal->shape->inputs, key->position)->varattno - 1;
+	for (AggregatePlan *own = plan->aggregates; own < plan->aggregates + plan->aggregate_count;
+		 own++)
+		if (own->filter != NO_POSITION)
+			own->filter = list_nth_node(Var, goal->shape->inputs, own->filter)->varattno - 1;
+	return (Path *) path;
+}
+
+static Path *
+cheaper_of(Path *a, Path *b)
+{
+	return a && (!b || compare_path_costs(a, b, TOTAL_COST) < 0) ? a : b;
+}
+
+bool
+add_aggregate_path(PlannerInfo *root, bool is_distinct, RelOptInfo *input, RelOptInfo *output,
+				   Refusal *refusal)
+{
+	const Query *query = root->parse;
+	const Path *rival = linitial(output->pathlist);
+	Goal goal = {root,        output, rival->pathtarget,
+				 rival->rows, NULL,   is_distinct ? NIL : (List *) query->havingQual};
+	List *routes = routes_to(root, input);
+	List *scans = NIL;
+	Path *best = NULL;
+	ListCell *cell;
+
+	foreach (cell, input->rtekind == RTE_SUBQUERY ? input->pathlist : NIL)
+		if (rows_of_subquery(lfirst(cell)))
+			scans = lappend(scans, lfirst(cell));
+	if (!routes && !scans)
+		return refuse(refusal, "a table is not joined by equal keys, or depends on another's rows",
+					  NULL);
+	goal.shape = make_shape(root, is_distinct ? query->distinctClause : query->groupClause,
+							goal.target, goal.having, refusal);
+	if (!goal.shape)
+		return false;
+	foreach (cell, routes)
+		best = cheaper_of(path_of_route(&goal, lfirst(cell), refusal), best);
+	foreach (cell, scans)
+		best = cheaper_of(path_of_subquery(&goal, lfirst(cell)), best);
+	if (!best)
+		return false;
+
+	Path *cheapest = best;
+
+	foreach (cell, output->pathlist)
+		cheapest = cheaper_of(lfirst(cell), cheapest);
+
+	bool wins = cheapest == best;
+
+	add_path(output, best);
+	*refusal = (Refusal){"an ordinary plan is estimated to cost less", NULL};
+	return wins && list_member_ptr(output->pathlist, best);
+}

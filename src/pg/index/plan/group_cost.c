@@ -1,0 +1,327 @@
+/*
+ * group_cost.c
+ *		Follows the executor's choices, pass by pass, with estimates in place of a segment's counts.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "executor/nodeHash.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
+
+#include "pg/index/exec/aggregates/catalog.h"
+#include "pg/index/plan/group_cost.h"
+#include "pg/index/plan/scan_cost.h"
+
+/* In nanoseconds. */
+#define PER_PASS 1500.0 /* over one segment */
+#define PER_DIGIT 0.5   /* a code of an item, on its way to the item's group */
+#define PER_HASHED_ITEM 25.0
+#define PER_KEY_BYTE 0.2
+#define PER_LOOSE_FIELD 40.0
+#define PER_SPILLED_GROUP 40.0
+#define PER_DISTINCT_VALUE 10.0
+#define PER_SORTED_COMPARISON 15.0
+#define PER_RESULT 10.0
+
+#define BYTES_PER_GROUP 40.0
+#define ROWS_PER_COMBINATION 12.0
+
+/* A set of ids takes a bit for each integer in their range, or two bytes for each id. */
+#define DENSE_RANGE_PER_ROW 16.0
+#define ROWS_PER_SET_OF_IDS 32.0
+
+typedef struct Estimator
+{
+	Shape *shape;
+	List *inputs;
+	const Match *match;
+	const Reading *reading;
+} Estimator;
+
+/* A pass, with its keys and arguments in the match's terms. */
+typedef struct PassWork
+{
+	List *keys;
+	List *arguments;
+	double items;
+	double aggregate_time; /* for each item */
+	double loose_fields;
+} PassWork;
+
+static Node *
+input_of_key(const Estimator *estimator, int key)
+{
+	return list_nth(estimator->inputs, estimator->shape->plan.keys[key].position);
+}
+
+static void
+add_key(const Estimator *estimator, int key, PassWork *work)
+{
+	const KeyPlan *plan = &estimator->shape->plan.keys[key];
+
+	work->keys = lappend(work->keys, input_of_key(estimator, key));
+	work->loose_fields +=
+		OidIsValid(plan->equals) && !equality_is_of_bytes(plan->equals, plan->collation);
+}
+
+/* The statistics know how far a column's values repeat from segment to segment. */
+static double
+values_of_key(const Estimator *estimator, Node *key)
+{
+	const Match *match = estimator->match;
+	const Reading *reading = estimator->reading;
+	double in_segment = classes_of(match, list_make1(key), reading);
+	Bitmapset *inputs = inputs_in(key);
+
+	for (int i = -1; (i = bms_next_member(inputs, i)) >= 0;)
+		if (match->plan.inputs[i].kind == INPUT_ELEMENT)
+			return in_segment;
+
+	double estimate =
+		estimate_num_groups(match->request.root, in_terms_of_query(match, list_make1(key)),
+							Max(reading->items, 1), NULL, NULL);
+	const Input *input = input_of(&match->scope, key);
+
+	/* A sample mostly underrates how many values there are, and a dictionary does not. */
+	if (input && !input->type.by_value && input->plan.kind == INPUT_COLUMN &&
+		leaf_census(match->model)->segments > 0)
+		estimate = fmax(estimate, classes_met(in_segment, reading->items, 1));
+	return fmin(estimate, in_segment * reading->segments);
+}
+
+static double
+groups_of(const Estimator *estimator, List *keys, double items)
+{
+	double combinations = 1;
+	ListCell *cell;
+
+	foreach (cell, keys)
+		combinations = fmin(combinations * values_of_key(estimator, lfirst(cell)), 1e30);
+	return list_length(keys) < 2 ? fmin(combinations, fmax(items, 1))
+								 : fmax(classes_met(combinations, items, 1), 1);
+}
+
+static double
+bytes_of_keys(const Estimator *estimator, List *keys)
+{
+	double bytes = 0;
+	ListCell *cell;
+
+	foreach (cell, keys)
+	{
+		const Input *input = input_of(&estimator->match->scope, lfirst(cell));
+
+		if (input && !input->type.by_value && input->plan.kind <= INPUT_ELEMENT)
+			bytes += census_of_column(estimator->match, input->plan.source)->bytes;
+		else
+			bytes += Max(get_typavgwidth(exprType(lfirst(cell)), exprTypmod(lfirst(cell))), 8);
+	}
+	return bytes;
+}
+
+/* "hashed" is set to how many items go as far as the table of groups. */
+static Cost
+cost_of_pass(const Estimator *estimator, const PassWork *work, double *hashed)
+{
+	const Match *match = estimator->match;
+	const Reading *reading = estimator->reading;
+	List *all = list_concat_copy(work->keys, work->arguments);
+	int digits = bms_num_members(inputs_in((Node *) all));
+	double combinations =
+		classes_met(classes_of(match, all, reading), work->items, reading->segments);
+	bool is_counted = !work->arguments || combinations * ROWS_PER_COMBINATION < work->items;
+	double items = is_counted ? combinations : work->items;
+	Cost cost = 0;
+	ListCell *cell;
+
+	*hashed = classes_met(classes_of(match, work->keys, reading), work->items, reading->segments);
+	foreach (cell, work->keys)
+		if (!input_of(&match->scope, lfirst(cell)))
+			cost += cost_of_term(match, lfirst(cell), is_counted ? work->items : *hashed, reading);
+	foreach (cell, work->arguments)
+		cost += cost_of_term(match, lfirst(cell), items, reading);
+	return cost + nanoseconds(reading->segments * PER_PASS + work->items * digits * PER_DIGIT +
+							  items * work->aggregate_time +
+							  *hashed * (PER_HASHED_ITEM + work->loose_fields * PER_LOOSE_FIELD +
+										 bytes_of_keys(estimator, work->keys) * PER_KEY_BYTE));
+}
+
+static Cost
+cost_of_spilling(const Estimator *estimator, List *keys, double groups, double state_bytes,
+				 double hashed)
+{
+	double key_bytes = bytes_of_keys(estimator, keys);
+
+	if (groups * (BYTES_PER_GROUP + key_bytes + state_bytes) <= (double) get_hash_memory_limit())
+		return 0;
+	return nanoseconds(hashed * (PER_SPILLED_GROUP + (key_bytes + state_bytes) * PER_KEY_BYTE));
+}
+
+static bool
+gathers_ids(const Estimator *estimator, int number, double groups)
+{
+	const AggregatePlan *plan = &estimator->shape->plan.aggregates[number];
+	const Match *match = estimator->match;
+
+	if (estimator->shape->aggregates[number].kind != &count_aggregate || plan->is_row ||
+		!aggregate_takes_distinct_values(&estimator->shape->aggregates[number]))
+		return false;
+
+	const Input *input = input_of(&match->scope, input_of_key(estimator, plan->first_argument));
+
+	if (!input || input->plan.kind > INPUT_ELEMENT ||
+		!match->scope.types.types[input->plan.source].integers ||
+		!equality_is_of_bytes(estimator->shape->plan.keys[plan->first_argument].equals, InvalidOid))
+		return false;
+
+	const ColumnCensus *column = census_of_column(match, input->plan.source);
+
+	return column->least <= column->greatest &&
+		   (double) column->greatest - (double) column->least <=
+			   DENSE_RANGE_PER_ROW * column->elements * estimator->reading->table_rows &&
+		   groups * ROWS_PER_SET_OF_IDS <= fmax(estimator->reading->items, ROWS_PER_SET_OF_IDS);
+}
+
+/* Returns the cost of the aggregate's FILTER, and leaves in "work" only the items that pass it. */
+static Cost
+apply_filter(const Estimator *estimator, int filter, PassWork *work)
+{
+	const Match *match = estimator->match;
+
+	if (filter == NO_POSITION)
+		return 0;
+
+	Node *condition = list_nth(estimator->inputs, filter);
+	Cost cost = cost_of_condition(match, condition, work->items, estimator->reading);
+
+	work->items *= clause_selectivity(match->request.root,
+									  linitial(in_terms_of_query(match, list_make1(condition))), 0,
+									  JOIN_INNER, NULL);
+	return cost;
+}
+
+static Cost
+cost_of_distinct_values(const Estimator *estimator, int number, PassWork work)
+{
+	const AggregatePlan *plan = &estimator->shape->plan.aggregates[number];
+	Cost cost = apply_filter(estimator, plan->filter, &work);
+	double hashed;
+
+	work.keys = list_copy(work.keys);
+	for (int i = 0; i < plan->argument_count; i++)
+		add_key(estimator, plan->first_argument + i, &work);
+	cost += cost_of_pass(estimator, &work, &hashed);
+
+	double values = groups_of(estimator, work.keys, work.items);
+	bool is_sorted = estimator->shape->aggregates[number].kind->of_sorted != NULL;
+
+	return cost + cost_of_spilling(estimator, work.keys, values, 0, hashed) +
+		   nanoseconds(values * (PER_DISTINCT_VALUE +
+								 (is_sorted ? log2(values + 1) * PER_SORTED_COMPARISON : 0)));
+}
+
+static bool
+is_plain(const Shape *shape, int number)
+{
+	return shape->plan.aggregates[number].dense_ids ||
+		   !aggregate_takes_distinct_values(&shape->aggregates[number]);
+}
+
+/* The pass of the plain aggregates that have a FILTER, or of those that have none. */
+static Cost
+cost_of_plain_pass(const Estimator *estimator, int filter, PassWork work, double *hashed)
+{
+	const Shape *shape = estimator->shape;
+	Cost cost = apply_filter(estimator, filter, &work);
+
+	for (int i = 0; i < shape->plan.aggregate_count; i++)
+	{
+		const AggregatePlan *plan = &shape->plan.aggregates[i];
+		const AggregateKind *kind = plan->dense_ids ? &id_set_aggregate : shape->aggregates[i].kind;
+
+		if (plan->filter != filter || !is_plain(shape, i))
+			continue;
+		work.aggregate_time += kind->cost;
+		for (int key = 0; key < plan->argument_count; key++)
+		{
+			Node *argument = input_of_key(estimator, plan->first_argument + key);
+
+			if (!kind->ignores_values || !input_of(&estimator->match->scope, argument))
+				work.arguments = lappend(work.arguments, argument);
+		}
+	}
+	return cost + cost_of_pass(estimator, &work, hashed);
+}
+
+static PassWork
+work_of_set(const Estimator *estimator, int set)
+{
+	const GroupingPlan *plan = &estimator->shape->plan;
+	PassWork work = {.items = estimator->reading->items};
+
+	for (int key = 0; key < plan->group_key_count; key++)
+		if (plan->sets[set * plan->group_key_count + key])
+			add_key(estimator, key, &work);
+	return work;
+}
+
+static Cost
+cost_of_set(const Estimator *estimator, PassWork work, double groups)
+{
+	const Shape *shape = estimator->shape;
+	List *filters = list_make1_int(NO_POSITION);
+	double state_bytes = 0;
+	double all_hashed = 0;
+	Cost cost = 0;
+	ListCell *cell;
+
+	for (int i = 0; i < shape->plan.aggregate_count; i++)
+	{
+		state_bytes += (double) shape->aggregates[i].kind->state_size;
+		if (is_plain(shape, i))
+			filters = list_append_unique_int(filters, shape->plan.aggregates[i].filter);
+		else
+			cost += cost_of_distinct_values(estimator, i, work);
+	}
+	foreach (cell, filters)
+	{
+		double hashed;
+
+		cost += cost_of_plain_pass(estimator, lfirst_int(cell), work, &hashed);
+		all_hashed += hashed;
+	}
+	return cost + cost_of_spilling(estimator, work.keys, groups, state_bytes, all_hashed);
+}
+
+GroupEstimate
+estimate_groups(Shape *shape, List *inputs, const Match *match, const Reading *reading)
+{
+	Estimator estimator = {shape, inputs, match, reading};
+	const GroupingPlan *plan = &shape->plan;
+	PassWork *works = palloc(plan->set_count * sizeof(PassWork));
+	double *groups = palloc(plan->set_count * sizeof(double));
+	GroupEstimate estimate = {0};
+
+	for (int set = 0; set < plan->set_count; set++)
+	{
+		works[set] = work_of_set(&estimator, set);
+		estimate.groups += groups[set] = groups_of(&estimator, works[set].keys, reading->items);
+	}
+	for (int i = 0; i < plan->aggregate_count; i++)
+		plan->aggregates[i].dense_ids =
+			gathers_ids(&estimator, i, estimate.groups / plan->set_count);
+	if (plan->top.count > 0 && plan->aggregates[plan->top.aggregate].dense_ids)
+		shape->plan.top.count = 0;
+	for (int set = 0; set < plan->set_count; set++)
+		estimate.cost += cost_of_set(&estimator, works[set], groups[set]);
+	if (plan->top.count > 0)
+		estimate.groups = fmin(estimate.groups, 4 * (double) plan->top.count);
+	estimate.cost += nanoseconds(estimate.groups * list_length(shape->outputs) * PER_RESULT);
+	return estimate;
+}

@@ -1,0 +1,13 @@
+/*
+ * harmless.h
+ *		Recognizes expressions that raise no error, and so may be evaluated for fewer rows or more.
+ */
+#ifndef BITMAP_PG_HARMLESS_H
+#define BITMAP_PG_HARMLESS_H
+
+#include "nodes/nodes.h"
+
+/* When in doubt it says no. */
+extern bool cannot_fail(Node *expression);
+
+#endif

@@ -1,0 +1,96 @@
+/*
+ * index_paths.c
+ *		Decides at which stages of planning each of the index's paths is offered.
+ */
+#include "postgres.h"
+
+#include "optimizer/planner.h"
+
+#include "pg/index/plan/aggregate_path.h"
+#include "pg/index/plan/index_paths.h"
+#include "pg/index/plan/rows_path.h"
+
+/* A query of many tables has thousands of joins.  Only the small ones, and the whole, get a path.
+ */
+#define LOOKUPS_IN_PARTIAL_JOIN 2
+
+bool enable_index_aggregate = true;
+bool explain_declined = false;
+
+void
+add_index_scan_paths(PlannerInfo *root, RelOptInfo *rel)
+{
+	if (!has_bitmap_index(rel) || IS_DUMMY_REL(rel) ||
+		(!enable_index_aggregate && !explain_declined))
+		return;
+	note_indexed_table(root, rel);
+	if (!enable_index_aggregate)
+		return;
+
+	/* Under an Append each partition gives its own rows. */
+	Route *route = palloc(sizeof(Route));
+
+	*route = (Route){rel, rel};
+	add_rows_path(root, route, rel, rel->reltarget);
+}
+
+void
+add_index_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner,
+					 JoinType type, List *clauses)
+{
+	ListCell *cell;
+
+	foreach (cell,
+			 enable_index_aggregate ? extend_routes(root, join, outer, inner, type, clauses) : NIL)
+	{
+		const Route *route = lfirst(cell);
+
+		if (route->lookups <= LOOKUPS_IN_PARTIAL_JOIN ||
+			bms_is_subset(root->all_baserels, join->relids))
+			add_rows_path(root, route, join, join->reltarget);
+	}
+}
+
+/* The index cannot give an array for the server to unnest, but can give the elements. */
+static void
+add_unnesting_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output)
+{
+	const Query *query = root->parse;
+	ListCell *cell;
+
+	if (!query->hasTargetSRFs || query->commandType != CMD_SELECT || limit_needed((Query *) query))
+		return;
+	foreach (cell, routes_to(root, input))
+		add_rows_path(root, lfirst(cell), output, root->upper_targets[UPPERREL_FINAL]);
+}
+
+static void
+add_grouping_paths(PlannerInfo *root, bool is_distinct, RelOptInfo *input, RelOptInfo *output)
+{
+	const RelOptInfo *table = first_indexed_table(root);
+	Refusal refusal = {"bitmap.enable_index_aggregate is off", NULL};
+
+	/* The input may also be one partition, or for DISTINCT the output of groups or windows. */
+	if ((input->reloptkind != RELOPT_BASEREL && input->reloptkind != RELOPT_JOINREL) ||
+		(!table && input->rtekind != RTE_SUBQUERY) || IS_DUMMY_REL(input) || !output->pathlist ||
+		(is_distinct && root->parse->hasDistinctOn))
+		return;
+	if (enable_index_aggregate)
+	{
+		refusal = (Refusal){0};
+		if (add_aggregate_path(root, is_distinct, input, output, &refusal))
+			return;
+	}
+	if (explain_declined && table)
+		report_refusal(root, table, refusal);
+}
+
+void
+add_index_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
+					  RelOptInfo *output)
+{
+	if (stage == UPPERREL_GROUP_AGG || stage == UPPERREL_DISTINCT)
+		add_grouping_paths(root, stage == UPPERREL_DISTINCT, input, output);
+	else if (stage == UPPERREL_FINAL && enable_index_aggregate)
+		add_unnesting_paths(root, input, output);
+}

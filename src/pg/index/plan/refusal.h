@@ -1,0 +1,28 @@
+/*
+ * refusal.h
+ *		Why the index does not answer a query, for bitmap.explain_declined.
+ */
+#ifndef BITMAP_PG_REFUSAL_H
+#define BITMAP_PG_REFUSAL_H
+
+#include "nodes/pathnodes.h"
+
+/* Start one as all zeros. */
+typedef struct Refusal
+{
+	const char *reason; /* with a %s for the node, if there is one */
+	Node *node;
+} Refusal;
+
+/* It keeps the first reason that it is given, and returns false. */
+static inline bool
+refuse(Refusal *refusal, const char *reason, void *node)
+{
+	if (!refusal->reason)
+		*refusal = (Refusal){reason, node};
+	return false;
+}
+
+extern void report_refusal(PlannerInfo *root, const RelOptInfo *table, Refusal refusal);
+
+#endif
