@@ -34,24 +34,4 @@ CALL try('aggregates', 'pieces', 150);
 SELECT verdict();
 ROLLBACK;
 
--- Partitions: one has its columns in another order, one a partial index, and one no index.
-CREATE TABLE parted (LIKE new_thing) PARTITION BY LIST (small);
-CREATE TABLE plain PARTITION OF parted FOR VALUES IN (0, 1);
-DO $$ BEGIN
-    EXECUTE (SELECT format('CREATE TABLE reversed (%s)',
-                           string_agg(attname || ' ' || format_type(atttypid, atttypmod), ', ' ORDER BY attnum DESC))
-             FROM pg_attribute WHERE attrelid = 'new_thing'::regclass);
-END $$;
-ALTER TABLE parted ATTACH PARTITION reversed DEFAULT;
-CREATE TABLE partial PARTITION OF parted FOR VALUES IN (2);
-CREATE TABLE bare PARTITION OF parted FOR VALUES IN (3);
-CALL index_things('plain', '');
-CALL index_things('reversed', 'WITH (segment_rows = 200, pending_rows = 50)');
-CALL index_things('partial', 'WHERE flag');
-CALL add_things('parted', 700);
-VACUUM ANALYZE parted;
-CALL churn('parted', 6);
-CALL try('aggregates', 'parted', 200);
-SELECT verdict();
-
 DROP SCHEMA plan_test CASCADE;

@@ -39,3 +39,21 @@ CREATE FUNCTION compared(VARIADIC queries text[])
 RETURNS TABLE (query text, node boolean, same boolean, answer text) LANGUAGE sql AS $$
     SELECT query, used, rows = by_table(query), abridged(rows)
     FROM unnest(queries) AS query, by_node(query) $$;
+
+-- By any of the index's nodes, with PostgreSQL's own scans and joins at a disadvantage.
+CREATE FUNCTION by_index(query text, OUT used boolean, OUT rows text[]) LANGUAGE sql
+SET enable_seqscan = off SET enable_bitmapscan = off SET enable_indexscan = off SET enable_indexonlyscan = off
+SET enable_hashjoin = off SET enable_mergejoin = off SET enable_nestloop = off
+SET enable_hashagg = off SET enable_sort = off AS $$
+    SELECT coalesce(our_nodes(plan_of(query)) ~ 'Bitmap(Aggregate|Rows)', false), outcome(query) $$;
+
+-- What is wrong with a query's answers by the index's nodes and by a bitmap index scan, or NULL.
+CREATE FUNCTION fault(query text, must_use boolean DEFAULT true) RETURNS text LANGUAGE sql AS $$
+    SELECT CASE WHEN node.rows <> expected THEN 'WRONG by the node: ' || abridged(node.rows)
+                WHEN scan.rows <> expected THEN 'WRONG by the scan: ' || abridged(scan.rows)
+                WHEN must_use AND NOT node.used THEN 'NOT BY THE INDEX' END
+    FROM by_table(query) AS expected, by_index(query) AS node, by_scan(query) AS scan $$;
+
+-- A sequential scan's answer to each query, and any fault.
+CREATE FUNCTION checked(VARIADIC queries text[]) RETURNS SETOF text LANGUAGE sql AS $$
+    SELECT concat_ws(' | ', abridged(by_table(query)), fault(query)) FROM unnest(queries) AS query $$;

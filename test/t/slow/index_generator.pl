@@ -1,45 +1,50 @@
-# The long run of sql/index_scan.sql and sql/index_aggregate.sql: other seeds, sizes and layouts.
-# FIRST_SEED starts it somewhere new.
+# The long run of the generated queries: each family with other seeds, sizes and layouts.
+# FIRST_SEED starts it somewhere new, and FAMILIES chooses some. See sql/include/index_run.sql.
 use strict;
 use warnings;
 
 use BitmapTest qw(start_node);
 use Test::More;
 
-my @layouts = (
-	{ rows => 60, queries => 600, options => 'segment_rows = 16, pending_rows = 3' },
-	{ rows => 700, queries => 600, options => 'segment_rows = 150, pending_rows = 40' },
-	{ rows => 3000, queries => 300, options => 'pending_rows = 500' },
-	{ rows => 12_000, queries => 100, options => 'segment_rows = 7000' },
-	{ rows => 90_000, queries => 30, options => 'pending_rows = 4000' });
+my @families = split q{ },
+  $ENV{FAMILIES} // 'scans aggregates expressions rows joins pages words documents';
+
+# Rows, queries, layout, and the index's options
+my @runs = (
+	[ 60, 1200, 'plain', 'segment_rows = 16, pending_rows = 3' ],
+	[ 700, 1200, 'plain', 'segment_rows = 150, pending_rows = 40' ],
+	[ 1500, 600, 'parted', 'segment_rows = 200, pending_rows = 50' ],
+	[ 12_000, 200, 'plain', 'segment_rows = 7000' ],
+	[ 80_000, 80, 'plain', 'pending_rows = 4000' ]);
+
+# Joins can take the square of the rows, and documents are slow to make.
+my %most_rows = (joins => 1500, pages => 12_000, words => 12_000, documents => 12_000);
+
 my $node = start_node('index_generator', conf => 'autovacuum = off');
-my $seed = $ENV{FIRST_SEED} // 1;
+my $seed = $ENV{FIRST_SEED} // 2;
 
-for my $layout (@layouts)
+for my $family (@families)
 {
-	my ($rows, $queries, $options) = @{$layout}{qw(rows queries options)};
-	my $scans = $queries / 2;
-	my $trials = "CALL try('aggregates', 'things', $queries); SELECT verdict();"
-	  . "CALL try('scans', 'things', $scans); SELECT verdict();";
-	my $verdicts = $node->safe_psql('postgres', <<"SQL");
-\\i sql/include/index_generator.sql
-ALTER SEQUENCE dice RESTART ${seed}000000000;
-CREATE TABLE things (LIKE new_thing) WITH (fillfactor = 90);
-CALL add_things('things', $rows);
-CALL index_things('things', 'WITH ($options)');
-VACUUM ANALYZE things;
-$trials
-CALL churn('things', 25);
-$trials
-VACUUM things;
-CALL churn('things', 3);
-$trials
-SELECT bitmap_index_verify('things_index');
-DROP SCHEMA plan_test CASCADE;
-SQL
+	for my $run (@runs)
+	{
+		my ($rows, $count, $layout, $options) = @{$run};
+		next if $rows > ($most_rows{$family} // $rows);
 
-	is($verdicts, "$queries tried\n$scans tried\n" x 3, "seed $seed, $rows rows, $options");
-	$seed++;
+		my $output = $node->safe_psql('postgres', <<"SQL");
+\\set family $family
+\\set seed $seed
+\\set count $count
+\\set rows $rows
+\\set layout $layout
+\\set options '$options'
+\\i sql/include/index_run.sql
+SQL
+		like(
+			$output,
+			qr/after[ ]the[ ]snapshot\n$count[ ]tried\z/x,
+			"$family: seed $seed, count $count, rows $rows, layout $layout, options $options");
+		$seed++;
+	}
 }
 
 done_testing();
