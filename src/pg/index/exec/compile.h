@@ -8,6 +8,8 @@
 #ifndef BITMAP_PG_COMPILE_H
 #define BITMAP_PG_COMPILE_H
 
+#include "nodes/parsenodes.h"
+
 #include "pg/index/exec/term.h"
 
 /* With "packed", a numeric result comes in its packed form. */
