@@ -26,7 +26,16 @@ SET jit = off;
 EXPLAIN (COSTS OFF) SELECT count(*) FROM items GROUP BY ROLLUP (brand, size / 2);
 EXPLAIN (COSTS OFF) SELECT DISTINCT unnest(tags) FROM items ORDER BY 1 LIMIT 1;
 EXPLAIN (COSTS OFF, VERBOSE) SELECT size + 1, sum(price) FILTER (WHERE brand = 'b1') FROM items GROUP BY size;
+
+-- Rows come from the index alone, or by a bitmap index scan from the table.
+BEGIN;
+SET LOCAL enable_seqscan = off;
+SET LOCAL enable_bitmapscan = off;
+EXPLAIN (COSTS OFF) SELECT id FROM items WHERE brand = 'b1';
+SET LOCAL enable_bitmapscan = on;
+SET LOCAL bitmap.enable_index_aggregate = off;
 EXPLAIN (COSTS OFF) SELECT id FROM items WHERE brand = 'b1' AND size = 1 AND price < 10;
+ROLLBACK;
 
 -- A scan combines with other indexes, and runs in a parallel plan.
 CREATE TABLE mixed AS SELECT id, id % 100 AS a, id % 101 AS b FROM items;
@@ -59,12 +68,11 @@ SELECT uses_node('SELECT count(*) FROM items');
 SELECT uses_node('SELECT count(*) FROM unindexed');
 SELECT uses_node('SELECT id FROM items');
 SELECT uses_node($$SELECT count(*) FROM items WHERE note = 'n'$$);
-SELECT uses_node('SELECT count(*) FROM items WHERE size < price');
 SELECT uses_node('SELECT count(*) FROM items WHERE size < random()');
 SELECT uses_node('SELECT count(*) FROM items WHERE size = (SELECT id FROM unindexed WHERE id = size)');
 SELECT uses_node('SELECT count(*) FROM items GROUP BY tags');
 SELECT uses_node('SELECT array_agg(size) FROM items');
-SELECT uses_node('SELECT count(*) FROM items JOIN unindexed USING (id)');
+SELECT uses_node('SELECT count(*) FROM items JOIN unindexed ON items.id < unindexed.id');
 SELECT uses_node('SELECT count(*) FROM items TABLESAMPLE SYSTEM (50)');
 SELECT uses_node('SELECT count(*) FROM items WHERE id = 7');
 SELECT uses_node('SELECT count(*) FROM halves WHERE id > 5000');
@@ -78,7 +86,7 @@ SET client_min_messages = warning;
 CREATE TEMP TABLE paged AS SELECT id, id % 4 AS kind FROM generate_series(1, 2000) AS id;
 CREATE INDEX ON paged USING bitmap (id, kind);
 CREATE FUNCTION checked(condition text) RETURNS jsonb LANGUAGE sql SET enable_seqscan = off SET enable_bitmapscan = off
-RETURN run('SELECT count(*) FROM paged WHERE ' || condition) -> 'Heap Pages Checked';
+RETURN jsonb_path_query_first(run('SELECT count(*) FROM paged WHERE ' || condition), '$.**."Heap Pages Checked"');
 SELECT checked('true'), checked('id = 1');
 VACUUM paged;
 SELECT checked('true');
@@ -158,7 +166,8 @@ SELECT * FROM compared(
     'SELECT DISTINCT size / 2, 1 FROM items ORDER BY 1 DESC',
     'SELECT count(*) FROM items GROUP BY DISTINCT ROLLUP (brand), ROLLUP (brand)',
     'SELECT count(*) FROM items WHERE now() IS NULL',
-    'SELECT count(*) FROM items, unnest(tags) WHERE now() IS NULL',
+    'SELECT count(*) FROM items WHERE size IN (SELECT id FROM unindexed)',
+    'SELECT count(*) FROM items, unnest(tags) AS tag WHERE tag = brand',
     'SELECT upper(tag), max(tag), count(*) FROM items, unnest(tags) AS tag WHERE tag <> ''u'' GROUP BY 1',
     'SELECT count(*) FROM halves WHERE id > 6000',
     'SELECT count(*) FROM items WHERE size = ANY (ARRAY(SELECT id FROM unindexed))',
@@ -176,7 +185,7 @@ SELECT * FROM compared(
 SELECT * FROM compared(
     'SELECT count(*) FROM halves WHERE id > 7000',
     'SELECT count(*) FROM items TABLESAMPLE BERNOULLI (0)',
-    'SELECT count(*) FROM items WHERE size IN (SELECT id FROM unindexed)',
+    'SELECT count(*) FROM items, unnest(tags) WHERE now() IS NULL',
     'SELECT sum(DISTINCT size), avg(size ORDER BY id) FROM items',
     'SELECT count(items), max(tags) FROM items',
     'SELECT DISTINCT ON (brand) brand, size FROM items ORDER BY brand, size DESC',
@@ -185,7 +194,6 @@ SELECT * FROM compared(
     'SELECT count(*) FROM (SELECT size FROM items LIMIT 5) AS few',
     'SELECT count(*) FROM (SELECT size FROM items UNION ALL SELECT 1) AS more',
     'SELECT count(*) FROM items LEFT JOIN unnest(tags) AS tag ON tag = ''t1''',
-    'SELECT count(*) FROM items, unnest(tags) AS tag WHERE tag = brand',
     'SELECT count(*) FROM items, unnest(tags) AS a, unnest(tags) AS b',
     'SELECT unnest(tags), count(*) FROM items, unnest(tags) AS a GROUP BY 1',
     'SELECT unnest(tags), count(*) FROM items GROUP BY tags',

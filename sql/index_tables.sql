@@ -17,14 +17,19 @@ CREATE TABLE middle_rest PARTITION OF middle DEFAULT;
 CREATE TABLE late PARTITION OF events DEFAULT;
 INSERT INTO events SELECT nullif(n % 22, 21), nullif(chr(97 + n % 3), 'c'), n, ARRAY['t' || n % 2]
 FROM generate_series(1, 6600) AS n;
-CREATE INDEX early_index ON early USING bitmap (amount, kind, tags);
-CREATE INDEX ON middle USING bitmap (day, kind, amount, tags);
+CREATE INDEX early_index ON early USING bitmap (amount, kind, day, tags);
+CREATE INDEX ON middle_a USING bitmap (kind, amount, tags);
+CREATE INDEX ON middle_rest USING bitmap (day, kind, amount, tags);
 VACUUM ANALYZE events;
 
+SET enable_hashagg = off;
+SET enable_sort = off;
 EXPLAIN (COSTS OFF) SELECT kind, count(*) FROM events GROUP BY 1;
-EXPLAIN (COSTS OFF) SELECT count(*) FROM events WHERE day BETWEEN 12 AND 14 AND kind = 'a';
+EXPLAIN (COSTS OFF) SELECT kind, count(*) FROM events WHERE day BETWEEN 12 AND 14 GROUP BY 1;
+RESET enable_hashagg;
+RESET enable_sort;
 
--- The index of "early" lacks the day, and serves where the partition's bounds settle the condition.
+-- The index of "middle_a" lacks the day, so a query that has it reads that partition by an ordinary scan.
 SELECT * FROM compared(
     'SELECT kind, count(*), count(day), sum(amount) FROM events GROUP BY 1',
     'SELECT unnest(tags), count(DISTINCT day) FROM events GROUP BY 1',
@@ -40,7 +45,7 @@ SELECT * FROM compared(
     'SELECT tableoid::regclass, count(*) FROM middle GROUP BY 1',
     'SELECT n, (SELECT sum(day) FROM events WHERE amount = n) FROM unnest(ARRAY[20, 3, 12, 20, 9999]) AS n');
 
--- It scans no partition that an ordinary plan could prune while it runs.
+-- Partitions are pruned while it runs.
 SELECT * FROM compared(
     'SELECT n, (SELECT sum(amount) FROM events WHERE day = n) FROM unnest(ARRAY[20, 3, 12, 20, 99]) AS n',
     'SELECT count(*) FROM events WHERE day = 12 + sign(pg_backend_pid())::integer',
@@ -54,7 +59,7 @@ RESET enable_partitionwise_aggregate;
 PREPARE counted AS SELECT count(*) FROM events;
 SELECT * FROM by_node('EXECUTE counted');
 DROP INDEX early_index;
-SELECT * FROM by_node('EXECUTE counted');
+SELECT * FROM by_index('EXECUTE counted');
 ALTER TABLE events DETACH PARTITION middle;
 SELECT * FROM by_node('EXECUTE counted');
 
@@ -152,7 +157,7 @@ SELECT * FROM by_node('EXECUTE total');
 RESET ROLE;
 SELECT * FROM by_node('EXECUTE total');
 
--- A policy that the index cannot answer
+-- A policy that compares two columns
 CREATE POLICY paired ON accounts AS RESTRICTIVE USING (id > tenant);
 SET ROLE regress_index_user;
 SELECT * FROM compared('SELECT count(*) FROM accounts');

@@ -102,7 +102,9 @@ CREATE TABLE kind AS SELECT type, string_to_array(literals, '|') AS literals FRO
     ('label', 'a|b|')) AS kinds (type, literals);
 
 SELECT count(*) FROM kind;
-SELECT type, checked.* FROM kind, check_type(type, literals) AS checked WHERE NOT checked IS NULL;
+-- Keys that cannot be hashed are left to PostgreSQL's own grouping.
+SELECT type, wrong, not_scanned, unnest(coalesce(declined, '{NULL}')) AS declined
+FROM kind, check_type(type, literals) AS checked WHERE NOT checked IS NULL;
 
 -- Arrays of more dimensions and other bounds, domains over an array and a bitmap, and an array of bitmaps.
 CREATE DOMAIN numbers AS integer[];

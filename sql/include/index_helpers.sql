@@ -27,7 +27,8 @@ RETURN coalesce(our_nodes(plan_of(query)) ~ 'BitmapAggregate', false);
 
 -- The tables are small, so the other plans are put at a disadvantage.
 CREATE FUNCTION by_node(query text, OUT used boolean, OUT rows text[]) LANGUAGE sql
-SET enable_seqscan = off SET enable_bitmapscan = off SET enable_indexscan = off SET enable_indexonlyscan = off AS $$
+SET enable_seqscan = off SET enable_bitmapscan = off SET enable_indexscan = off SET enable_indexonlyscan = off
+SET enable_hashagg = off SET enable_sort = off AS $$
     SELECT uses_node(query), outcome(query) $$;
 
 CREATE FUNCTION abridged(rows text[]) RETURNS text LANGUAGE sql

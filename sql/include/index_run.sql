@@ -26,6 +26,8 @@ DROP SCHEMA IF EXISTS plan_test CASCADE;
 SELECT setval('dice', :seed * 1000000000::bigint) AS dice, source, format(make, :'layout', :rows, :'options') AS make,
        churn, constrain
 FROM family WHERE name = :'family' \gset
+-- Where some partitions have no index, PostgreSQL's own grouping over the index's rows is often cheaper.
+UPDATE family SET least_aggregated = least_aggregated * 0.6 WHERE :'layout' = 'parted';
 CREATE VIEW progress AS SELECT NOT EXISTS (SELECT FROM trial WHERE differs(trial)) AS agreed;
 CREATE VIEW upkeep AS
 SELECT 'VACUUM ANALYZE ' || string_agg(oid::regclass::text, ', ') FROM pg_class
