@@ -154,8 +154,6 @@ SELECT * FROM compared(
     'SELECT size + 1, coalesce(brand, ''all'') FROM items WHERE id = 1 GROUP BY CUBE (size, brand) HAVING size IS NULL',
     'SELECT size, size / 2, count(*) FROM items WHERE size = 3 GROUP BY GROUPING SETS (size, size / 2)',
     'SELECT size, brand, count(*) FROM items WHERE size = 3 AND id < 9 GROUP BY size, brand',
-    'SELECT size, count(*) FROM items WHERE size = 7 GROUP BY size',
-    'SELECT ''one'', count(*) FROM items WHERE size = 7 GROUP BY 1',
     'SELECT ''one'', size, count(*) FROM items WHERE size < 2 GROUP BY 1, 2',
     'SELECT size < 2 AND price < 2 FROM items WHERE size < 2 AND price < 2 GROUP BY size, price',
     'SELECT id, brand FROM items WHERE id < 3 GROUP BY id',
@@ -185,7 +183,6 @@ SELECT * FROM compared(
 SELECT * FROM compared(
     'SELECT count(*) FROM halves WHERE id > 7000',
     'SELECT count(*) FROM items TABLESAMPLE BERNOULLI (0)',
-    'SELECT count(*) FROM items, unnest(tags) WHERE now() IS NULL',
     'SELECT sum(DISTINCT size), avg(size ORDER BY id) FROM items',
     'SELECT count(items), max(tags) FROM items',
     'SELECT DISTINCT ON (brand) brand, size FROM items ORDER BY brand, size DESC',
@@ -204,6 +201,9 @@ SELECT * FROM compared(
 
 -- Which of these it answers depends on the server's version.
 SELECT same, answer FROM compared(
+    'SELECT size, count(*) FROM items WHERE size = 7 GROUP BY size',
+    'SELECT ''one'', count(*) FROM items WHERE size = 7 GROUP BY 1',
+    'SELECT count(*) FROM items, unnest(tags) WHERE now() IS NULL',
     'SELECT size / (SELECT 2) + 1, count(*) FROM items GROUP BY size / (SELECT 2)',
     'SELECT count(*) FROM items GROUP BY size / (SELECT 2) HAVING size / (SELECT 2) < count(*)',
     'SELECT x, y FROM (SELECT size AS x, size AS y FROM items WHERE size = 1) AS twice GROUP BY GROUPING SETS (x, y)',

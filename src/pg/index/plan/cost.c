@@ -202,7 +202,8 @@ cost_of_term(const Match *match, Node *expression, double items, const Reading *
 		return 0;
 	measure_term(expression, &size);
 	if (size.calls > 0)
-		cost_qual_eval_node(&charged, expression, match->request.root);
+		cost_qual_eval(&charged, in_terms_of_query(match, list_make1(expression)),
+					   match->request.root);
 
 	Cost once = nanoseconds(size.kernel_steps * PER_KERNEL_STEP + size.calls * PER_CALL) +
 				charged.per_tuple;

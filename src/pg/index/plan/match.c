@@ -52,10 +52,11 @@ is_same_value(const PlannerInfo *root, Node *node, Node *column)
 	if (IsA(node, PlaceHolderVar))
 		return ((PlaceHolderVar *) node)->phid == ((PlaceHolderVar *) column)->phid;
 #if PG_VERSION_NUM >= 160000
-	Relids all = bms_add_range(NULL, 1, list_length(root->parse->rtable));
+	Relids nulling = bms_del_members(bms_add_range(NULL, 1, list_length(root->parse->rtable)),
+									 root->all_baserels);
 
-	node = remove_nulling_relids(node, all, NULL);
-	column = remove_nulling_relids(column, all, NULL);
+	node = remove_nulling_relids(node, nulling, NULL);
+	column = remove_nulling_relids(column, nulling, NULL);
 #endif
 	return equal(node, column);
 }
