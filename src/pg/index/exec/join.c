@@ -24,7 +24,7 @@ typedef struct Pairs
 	uint32 count;
 	uint32 *picks;
 	uint32 *entries;
-	bool *matched; /* by item */
+	uint32 *matches; /* by item: an entry that it matched, or NO_ENTRY */
 	ItemsVisitor *visit;
 	void *context;
 } Pairs;
@@ -306,7 +306,7 @@ settle_candidates(Pairs *pairs)
 		keep_matches(pairs, list_nth(join->conditions, i));
 	for (uint32 i = 0; i < pairs->count; i++)
 	{
-		pairs->matched[pairs->picks[i]] = true;
+		pairs->matches[pairs->picks[i]] = pairs->entries[i];
 		if (join->matched)
 			join->matched[pairs->entries[i]] = true;
 	}
@@ -330,7 +330,7 @@ is_settled(const Pairs *pairs, uint32 item, uint32 entry)
 		return false;
 	if (join->matched)
 		return !join->conditions && join->matched[entry];
-	return pairs->matched[item];
+	return pairs->matches[item] != NO_ENTRY;
 }
 
 void
@@ -340,7 +340,7 @@ join_items(LookupJoin *join, Items *items, ItemsVisitor *visit, void *context)
 	Pairs pairs = start_pairs(join, items, visit, context);
 	uint32 *firsts = items_buffer(items);
 
-	pairs.matched = memset(items_buffer(items), false, items->count);
+	pairs.matches = memset(items_buffer(items), NO_ENTRY, items->count * sizeof(uint32));
 	find_entries(&join->access, items, firsts);
 	for (uint32 i = 0; i < items->count; i++)
 	{
@@ -357,10 +357,13 @@ join_items(LookupJoin *join, Items *items, ItemsVisitor *visit, void *context)
 		}
 	}
 	settle_candidates(&pairs);
+
+	/* A later join may use a semijoin's inner column, in place of the outer one that it equals. */
 	for (uint32 i = 0; i < items->count; i++)
 		if (firsts[i] != ENTRY_ELSEWHERE &&
-			(join->gives & (pairs.matched[i] ? GIVES_MATCHED_ROWS : GIVES_UNMATCHED_ROWS)))
-			add_pair(&pairs, i, NO_ENTRY);
+			(join->gives &
+			 (pairs.matches[i] != NO_ENTRY ? GIVES_MATCHED_ROWS : GIVES_UNMATCHED_ROWS)))
+			add_pair(&pairs, i, pairs.matches[i]);
 	pass_on(&pairs);
 }
 

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
@@ -270,7 +271,10 @@ extend_routes(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo
 			break;
 		case JOIN_SEMI:
 			step.gives = GIVES_MATCHED_ROWS;
-			reversed.gives = GIVES_MATCHED_ENTRIES;
+
+			/* A later join may use an inner column, but an entry does not keep the row it met. */
+			if (!bms_overlap(pull_varnos(root, (Node *) join->reltarget->exprs), inner->relids))
+				reversed.gives = GIVES_MATCHED_ENTRIES;
 			break;
 		case JOIN_ANTI:
 			step.gives = GIVES_UNMATCHED_ROWS;
