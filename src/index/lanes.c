@@ -86,8 +86,14 @@ multiply(const int64_t *a, const int64_t *b, size_t count, int64_t *out)
 		return true;
 	}
 	for (size_t i = 0; i < count; i++)
-		if (__builtin_mul_overflow(a[i], b[i], &out[i]))
+	{
+		/* Not straight into "out": GCC may read an operand again after it has stored the result. */
+		int64_t product;
+
+		if (__builtin_mul_overflow(a[i], b[i], &product))
 			return false;
+		out[i] = product;
+	}
 	return true;
 }
 
