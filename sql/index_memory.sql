@@ -1,0 +1,87 @@
+-- Lookups, groups, distinct values and percentiles that outgrow work_mem.
+\set ECHO none
+\i sql/include/index_helpers.sql
+\set ECHO all
+\pset format unaligned
+\pset tuples_only on
+\pset fieldsep ' | '
+
+-- Keys repeat on both sides, some are NULL, and each side has some that the other lacks.
+CREATE TABLE sales AS
+SELECT nullif(n % 5000, 7) AS near, nullif(n % 5000, 7) * 1000000007::bigint AS far, md5(nullif(n % 5000, 7)::text) AS word,
+       n % 11 AS qty
+FROM generate_series(1, 8000) AS n;
+CREATE INDEX ON sales USING bitmap (near, far, word, qty) WITH (segment_rows = 3000);
+CREATE TABLE parts AS
+SELECT key AS near, key * 1000000007::bigint AS far, md5(key::text) AS word, n % 13 AS size, lpad(n::text, 30) AS name
+FROM generate_series(1, 6000) AS n, nullif(1000 + n % 4500, 1009) AS key;
+VACUUM ANALYZE sales, parts;
+
+CREATE FUNCTION forced(query text) RETURNS jsonb LANGUAGE sql
+SET enable_seqscan = off SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off
+SET enable_nestloop = off SET enable_hashagg = off SET enable_sort = off
+RETURN run(query);
+
+-- A lookup that does not fit is held in parts, for each of which the index's three segments are read again.
+SET work_mem = '64kB';
+CREATE TABLE joins (name, form) AS VALUES
+    ('inner', 'SELECT qty, name FROM sales AS s JOIN parts AS p ON %s'),
+    ('left', 'SELECT qty, name FROM sales AS s LEFT JOIN parts AS p ON %s AND qty < size'),
+    ('right', 'SELECT qty, name FROM sales AS s RIGHT JOIN parts AS p ON %s AND qty < size'),
+    ('full', 'SELECT qty, name FROM sales AS s FULL JOIN parts AS p ON %s'),
+    ('semi', 'SELECT s.near FROM sales AS s WHERE EXISTS (SELECT FROM parts AS p WHERE %s AND length(name) - size > qty + 15)'),
+    ('anti', 'SELECT s.near FROM sales AS s WHERE NOT EXISTS (SELECT FROM parts AS p WHERE %s AND length(name) - size > qty + 15)'),
+    ('right semi', 'SELECT name FROM parts AS p WHERE EXISTS (SELECT FROM sales AS s WHERE %s AND qty < size)'),
+    ('right anti', 'SELECT name FROM parts AS p WHERE NOT EXISTS (SELECT FROM sales AS s WHERE %s AND qty < size)'),
+    ('grouped', 'SELECT size, count(*), sum(qty), count(DISTINCT name) FROM sales AS s FULL JOIN parts AS p ON %s GROUP BY 1'),
+    ('twice', 'SELECT qty, count(p.name), count(DISTINCT q.name), count(*) FROM sales AS s FULL JOIN parts AS p ON %s
+               FULL JOIN parts AS q ON q.near = s.near + 600 GROUP BY 1'),
+    ('again', 'SELECT n, (SELECT count(name) FROM sales AS s RIGHT JOIN parts AS p ON %s AND qty = n) FROM generate_series(1, 2) AS n');
+SELECT name, bool_and(used AND rows = by_table(query)) AS same,
+       bool_and(forced(query) @? '$.** ? (@."Segments Read" > 6)') AS in_parts
+FROM joins, unnest(ARRAY['s.near = p.near', '(s.word, s.far) = (p.word, p.far)']) AS key, format(form, key) AS query,
+     by_index(query)
+GROUP BY name ORDER BY name;
+
+-- This function looks at the connection's memory now and then, while rows come in and while groups go out.
+CREATE TABLE visits AS SELECT n AS id, n % 25000 AS visitor, n % 2 AS side FROM generate_series(1, 50000) AS n;
+CREATE INDEX ON visits USING bitmap (id, visitor, side) WITH (segment_rows = 5000);
+VACUUM ANALYZE visits;
+CREATE FUNCTION memory_used() RETURNS numeric LANGUAGE sql RETURN (SELECT sum(total_bytes) FROM pg_backend_memory_contexts);
+CREATE FUNCTION watched(id bigint) RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    IF id % 2000 = 0 THEN
+        PERFORM set_config('index_test.peak', greatest(memory_used(), current_setting('index_test.peak')::numeric)::text, false);
+    END IF;
+    RETURN lpad(id::text, 300);
+END $$;
+
+-- The rows' values come to 15 MB.
+CREATE FUNCTION measured(query text, memory text, OUT taken numeric, OUT written numeric) LANGUAGE plpgsql
+SET work_mem = '4MB' SET hash_mem_multiplier = 1 AS $$
+DECLARE
+    before numeric := set_config('index_test.peak', memory_used()::text, false);
+    plan jsonb;
+BEGIN
+    PERFORM set_config('work_mem', memory, true);
+    plan := forced(query);
+    ASSERT plan ->> 'Custom Plan Provider' = 'BitmapAggregate';
+    taken := (current_setting('index_test.peak')::numeric - before) / 1e6;
+    written := (plan -> 'Temp Written Blocks')::numeric * current_setting('block_size')::integer / 1e6;
+END $$;
+
+-- With enough memory they show.
+SELECT taken > 20, written = 0 FROM measured('SELECT watched(sum(id)) FROM visits GROUP BY watched(id)', '200MB');
+
+-- With little, each goes to disk once. For a percentile it also goes through the passes of a sort.
+SELECT query, taken < 12 AS bounded, written BETWEEN 10 AND 20 * times AS spilled
+FROM (VALUES
+    (1, 'SELECT watched(sum(id)) FROM visits GROUP BY watched(id)'),
+    (1, 'SELECT watched(sum(id)), max(watched(id)) FROM visits GROUP BY id'),
+    (1, 'SELECT watched(count(DISTINCT watched(id))) FROM visits'),
+    (1, 'SELECT watched(count(DISTINCT watched(id)) + sum(id)) FROM visits GROUP BY visitor'),
+    (4, 'SELECT watched(count(*)), percentile_disc(0.5) WITHIN GROUP (ORDER BY watched(id)) FROM visits GROUP BY side'),
+    (5, 'SELECT watched(sum(id)), mode() WITHIN GROUP (ORDER BY watched(id)) FROM visits GROUP BY visitor')) AS cases (times, query),
+    measured(query, '2MB');
+
+DROP SCHEMA plan_test CASCADE;
