@@ -31,7 +31,7 @@ my %work = (
 	'compacting' => q{SELECT bitmap_index_compact('facets')},
 	'a build' => 'REINDEX INDEX facets',
 	'verifying' => q{SELECT bitmap_index_verify('facets')},
-	map { ("the question \"$_\"" => "SELECT answer(query, 'items', plan) FROM questions WHERE name = '$_'") }
+	map { ("the question \"$_\"" => "SELECT answer(query, plan) FROM questions WHERE name = '$_'") }
 	  ('tagged', 'few rows'));
 my %failures = (
 	'a cancel' => [ q{pause_at('any', 'cancel', %d)}, qr/canceling statement/, short_or_full(2, 1) ],

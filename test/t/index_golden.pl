@@ -69,7 +69,7 @@ sub check
 
 		like($session->run(sprintf "EXPLAIN $query", 'stored'), qr/on golden/, "$condition: is indexed");
 		is( $session->run(sprintf $query, 'stored'),
-			$session->run(sprintf $query, '(TABLE stored OFFSET 0) AS rows'),
+			$session->run(sprintf $query, 'stored TABLESAMPLE BERNOULLI (100)'),
 			'and finds its rows');
 	}
 	return;

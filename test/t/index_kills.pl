@@ -91,7 +91,7 @@ for my $round (1 .. $kills)
 	$session = Session->new($node);
 	index_is_sound($session, "kill $round, $how: the index is sound");
 	is( $session->run(
-			q{SELECT answer('SELECT count(id) FROM %s WHERE kind = 9', 'items', 'Bitmap Index Scan')}),
+			q{SELECT answer('SELECT count(id) FROM items WHERE kind = 9', 'Bitmap Index Scan')}),
 		"{($round)}",
 		'it has every committed row');
 	$session->run("COMMIT PREPARED '$_'") for split /\n/, $session->run('SELECT gid FROM pg_prepared_xacts');

@@ -68,7 +68,7 @@ sub state_for
 	my ($got, $expected) = map {
 		my $table = $_;
 		$reader->attempt(join ';', map { sprintf $query, $table, $_ } 0 .. 9)
-	} 'work.t', '(TABLE work.t OFFSET 0) AS t';
+	} 'work.t', 'work.t TABLESAMPLE BERNOULLI (100)';
 
 	return ($plan =~ /ordered/ ? 'used' : 'unused') . ($got eq $expected && $got =~ /\A[1-9]/ ? '' : ": $got");
 }

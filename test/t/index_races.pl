@@ -186,7 +186,7 @@ my $failure = qr/could not serialize access/;
 
 sub ask
 {
-	return "SELECT answer(query, 'items', plan) IS NULL FROM questions WHERE name = '$_[0]'";
+	return "SELECT answer(query, plan) IS NULL FROM questions WHERE name = '$_[0]'";
 }
 
 for my $question (qw(count rows))

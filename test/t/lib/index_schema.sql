@@ -28,43 +28,52 @@ RETURN ARRAY(SELECT generate_series(100000, 104000));
 -- The index lacks "id", so a question that has it takes a bitmap index scan.
 CREATE TABLE questions (name text, plan text, query text);
 INSERT INTO questions VALUES
-	('count', 'BitmapAggregate', 'SELECT count(*) FROM %s'),
+	('count', 'BitmapAggregate', 'SELECT count(*) FROM items'),
 	('groups', 'BitmapAggregate',
-		'SELECT brand, count(*), sum(price) FROM %s WHERE kind <> 2 GROUP BY brand'),
+		'SELECT brand, count(*), sum(price) FROM items WHERE kind <> 2 GROUP BY brand'),
 	('tagged', 'BitmapAggregate',
-		'SELECT kind, count(*), max(price) FROM %s WHERE tags @> ''{3}'' GROUP BY kind'),
-	('rows', 'Bitmap Index Scan', 'SELECT count(*), sum(id) FROM %s WHERE price >= 0'),
-	('few rows', 'Bitmap Index Scan', 'SELECT id FROM %s WHERE kind = 1 AND tags && ''{2,4}''');
+		'SELECT kind, count(*), max(price) FROM items WHERE tags @> ''{3}'' GROUP BY kind'),
+	('joined', 'BitmapAggregate',
+		'SELECT label, count(*), sum(price) FROM items JOIN (VALUES (1, ''a''), (1, ''b''), (2, ''b''))
+		 AS kinds (kind, label) USING (kind) GROUP BY label'),
+	('values', 'BitmapRows', 'SELECT kind, brand, price FROM items WHERE price < 200'),
+	('rows', 'Bitmap Index Scan', 'SELECT count(*), sum(id) FROM items WHERE price >= 0'),
+	('few rows', 'Bitmap Index Scan', 'SELECT id FROM items WHERE kind = 1 AND tags && ''{2,4}''');
+
+-- Puts the other plans at a disadvantage, until the transaction ends.
+CREATE FUNCTION favour(plan text) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+	ours boolean = plan IN ('BitmapAggregate', 'BitmapRows');
+BEGIN
+	RETURN count(set_config(name, state::text, true))
+	FROM (VALUES ('bitmap.enable_index_aggregate', ours), ('enable_seqscan', plan = 'Seq Scan'),
+		('enable_bitmapscan', plan = 'Bitmap Index Scan'), ('enable_indexscan', false),
+		('enable_hashagg', NOT ours), ('enable_sort', NOT ours), ('enable_hashjoin', NOT ours),
+		('enable_mergejoin', NOT ours), ('enable_nestloop', NOT ours)) AS settings (name, state);
+END $$;
 
 -- The stable functions below all use the snapshot of the statement that calls them.
-CREATE FUNCTION answer(query text, source text, plan text) RETURNS text LANGUAGE plpgsql STABLE
-SET enable_seqscan = off SET enable_indexscan = off SET enable_bitmapscan = off AS $$
+CREATE FUNCTION answer(query text, plan text) RETURNS text LANGUAGE plpgsql STABLE AS $$
 DECLARE
 	result text;
 BEGIN
-	PERFORM set_config('enable_bitmapscan', (plan = 'Bitmap Index Scan')::text, true);
-	EXECUTE format('SELECT array_agg(t ORDER BY t) FROM (%s) AS t', format(query, source)) INTO result;
+	PERFORM favour(plan);
+	EXECUTE format('SELECT array_agg(t ORDER BY t) FROM (%s OFFSET 0) AS t', query) INTO result;
 	RETURN result;
 END $$;
 
-CREATE FUNCTION plan_of(query text, source text, plan text) RETURNS text LANGUAGE plpgsql
-SET enable_seqscan = off SET enable_indexscan = off SET enable_bitmapscan = off AS $$
+CREATE FUNCTION plan_of(query text, plan text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
 	result text;
 BEGIN
-	PERFORM set_config('enable_bitmapscan', (plan = 'Bitmap Index Scan')::text, true);
-	EXECUTE 'EXPLAIN (FORMAT json) ' || format(query, source) INTO result;
+	PERFORM favour(plan);
+	EXECUTE 'EXPLAIN (FORMAT json) ' || query INTO result;
 	RETURN result;
 END $$;
-
--- No condition or aggregate gets through this to an index.
-CREATE FUNCTION whole_table() RETURNS text LANGUAGE sql IMMUTABLE
-RETURN '(SELECT * FROM items OFFSET 0) AS items';
 
 CREATE VIEW unexpected_plans AS
 SELECT name FROM questions
-WHERE strpos(plan_of(query, 'items', plan), plan) = 0
-	OR plan_of(query, whole_table(), 'Seq Scan') ~ 'Bitmap|Index';
+WHERE strpos(plan_of(query, plan), plan) = 0 OR plan_of(query, 'Seq Scan') ~ 'Bitmap|Index';
 
 -- Raises an error unless the index answers the questions whose names match as the table does.
 CREATE FUNCTION compare(question text = '%') RETURNS text LANGUAGE plpgsql STABLE STRICT AS $$
@@ -74,8 +83,8 @@ DECLARE
 	expected text;
 BEGIN
 	FOR asked IN SELECT * FROM questions WHERE name LIKE question LOOP
-		got = answer(asked.query, 'items', asked.plan);
-		expected = answer(asked.query, whole_table(), 'Seq Scan');
+		got = answer(asked.query, asked.plan);
+		expected = answer(asked.query, 'Seq Scan');
 		IF got IS DISTINCT FROM expected THEN
 			RAISE 'wrong answer to "%": % instead of %', asked.name, left(got, 200), left(expected, 200);
 		END IF;
