@@ -128,6 +128,26 @@ codes_narrow_the_marks(void)
 }
 
 static void
+marked_codes_narrow_the_marks(void)
+{
+	Table table = table_random(9000);
+	Segment *segment = segment_of_table(table);
+
+	for (int round = 0; round < 8; round++)
+	{
+		Column *column = segment_column(segment, round % 2 ? INTEGERS : STRINGS);
+		uint32_t *codes = packed_read_all(&column->codes);
+		Word *members = marks_random(column->code_count);
+		Word *marks = marks_random(table.count);
+		Word *kept = marks_copy(marks, table.count);
+
+		narrow_to_marked_codes(column, members, kept);
+		for (uint32_t row = 0; row < marks_words(table.count) * 64; row++)
+			CHECK(bit_test(kept, row) == (bit_test(marks, row) && bit_test(members, codes[row])));
+	}
+}
+
+static void
 lengths_narrow_the_marks(void)
 {
 	Table table = table_random(2500);
@@ -203,6 +223,7 @@ main(void)
 {
 	check_run("sets of codes combine", sets_of_codes_combine, 200);
 	check_run("codes narrow the marks", codes_narrow_the_marks, 24);
+	check_run("marked codes narrow the marks", marked_codes_narrow_the_marks, 16);
 	check_run("lengths narrow the marks", lengths_narrow_the_marks, 16);
 	check_run("members become codes", members_become_codes, 24);
 	return check_done();

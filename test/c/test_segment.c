@@ -279,6 +279,63 @@ the_map_gives_each_marked_tid(void)
 	}
 }
 
+static void
+the_map_gives_the_tids_of_listed_rows(void)
+{
+	Table table = table_random(2500);
+	Word *marks = marks_random(table.count);
+	uint32_t *rows = host_alloc(2 * sizeof(uint32_t) * table.count);
+	Tid *tids = host_alloc(2 * sizeof(Tid) * table.count);
+	uint32_t count = 0;
+	TidMap map;
+
+	FOR_EACH_MARK (row, marks, 0, table.count)
+		for (uint64_t times = 1 + random_below(2); times > 0; times--)
+			rows[count++] = row;
+	tid_map_open(&map, segment_of_table(table));
+	tid_map_tids(&map, rows, count, tids);
+	for (uint32_t i = 0; i < count; i++)
+		CHECK(tids[i] == table.rows[rows[i]].tid);
+}
+
+/* Reads in order leave a dictionary in its pages, and reads in no order bring it into memory. */
+static void
+a_copied_dictionary_has_the_same_values(void)
+{
+	Column *column;
+
+	do
+		column = segment_column(segment_of_table(table_random(4000)), STRINGS);
+	while (column->values.max < 3 * STREAM_PAGE_BYTES);
+
+	uint32_t count = column->stored.value_count;
+	int64_t *numbers = host_alloc(count * sizeof(int64_t));
+	uint32_t *codes = random_order(count + 1);
+	Span *spans = host_alloc((count + 1) * sizeof(Span));
+
+	for (uint32_t code = 0; code < count; code++)
+		numbers[code] = value_of_code(column, code).number;
+	CHECK(!column->has_bytes);
+	for (uint32_t i = 0; i < 2000; i++)
+	{
+		uint32_t code = random_below(count);
+
+		CHECK(value_of_code(column, code).number == numbers[code]);
+	}
+	CHECK(column->has_bytes);
+	column_spans(column, codes, count + 1, spans);
+	for (uint32_t i = 0; i <= count; i++)
+		if (code_is_null(column, codes[i]))
+			CHECK(spans[i].size == 0);
+		else
+		{
+			Span value = column_bytes(column, codes[i]);
+
+			CHECK(value_of_code(column, codes[i]).number == numbers[codes[i]]);
+			CHECK(spans[i].bytes == value.bytes && spans[i].size == value.size);
+		}
+}
+
 typedef struct Damage
 {
 	Segment *sound;
@@ -353,6 +410,8 @@ main(void)
 	check_run("skipped columns leave the others alone", skipped_columns_leave_the_others_alone, 12);
 	check_run("a row twice is refused", a_row_twice_is_refused, 5);
 	check_run("the map gives each marked TID", the_map_gives_each_marked_tid, 20);
+	check_run("the map gives the TIDs of listed rows", the_map_gives_the_tids_of_listed_rows, 20);
+	check_run("a copied dictionary is the same", a_copied_dictionary_has_the_same_values, 4);
 	check_run("damage is found", damage_is_found, 12);
 	return check_done();
 }

@@ -12,7 +12,6 @@
 #include "set_model.h"
 
 #define KEYS_MAX 3
-#define MEASURES_MAX 3
 
 /* A row's values; in the column that is unnested, one of its elements. */
 typedef struct Item
@@ -136,6 +135,7 @@ gathered_sets_have_the_marked_values(void)
 	Column *column = segment_column(segment_of_table(table), INTEGERS);
 	CodeGatherer gatherer = {.column = column};
 	Batch *batch = host_alloc(sizeof(Batch));
+	uint32_t codes[BATCH_ROOM];
 	int64_t *ids = host_alloc(table.count * sizeof(int64_t));
 
 	for (int round = 0; round < 3 && gatherer_serves(column); round++)
@@ -147,7 +147,10 @@ gathered_sets_have_the_marked_values(void)
 			if (!table.rows[row].cells[INTEGERS].values->is_null)
 				ids[count++] = table.rows[row].cells[INTEGERS].values->number;
 		for (batch_start(batch, table.count, marks, NULL); batch_next(batch);)
-			gatherer_add(&gatherer, batch);
+		{
+			batch_codes(batch, column, codes);
+			gatherer_add(&gatherer, codes, batch->count);
+		}
 		CHECK(value_holds(gatherer_take(&gatherer), (Members){ids, sort_distinct_ids(ids, count)}));
 	}
 }
@@ -217,192 +220,103 @@ buckets_hold_values_that_are_alike(void)
 	}
 }
 
-/* Some of a group's items.  Each result is a sum, or the least or greatest value. */
-typedef struct Partial
+typedef struct Group
 {
 	Value keys[KEYS_MAX];
 	uint64_t count;
-	uint64_t present[MEASURES_MAX];
-	WideSum results[MEASURES_MAX];
-} Partial;
+} Group;
 
-typedef struct Partials
+typedef struct Groups
 {
-	Partial *items;
+	Group *items;
 	size_t count;
 	size_t room;
-} Partials;
+} Groups;
 
 typedef struct Query
 {
-	Tally tally;
+	uint32_t key_count;
 	TallyKey keys[KEYS_MAX];
-	ModelColumn key_columns[KEYS_MAX];
-	int key_bits[KEYS_MAX];
-	Measure measures[MEASURES_MAX];
-	ModelColumn measure_columns[MEASURES_MAX];
+	ModelColumn columns[KEYS_MAX];
+	int bits[KEYS_MAX];
 } Query;
 
-/* What a value adds to a sum of reals.  Sums of these are exact in any order. */
-static double
-real_of(int64_t number)
-{
-	return (double) (number % 1000);
-}
-
-static Measure
-measure_random(Column *column)
-{
-	int64_t *integers = host_alloc(column->code_count * sizeof(int64_t));
-	double *reals = host_alloc(column->code_count * sizeof(double));
-	MeasureKind kind = random_below(MEASURE_GREATEST + 1);
-
-	for (uint32_t code = 0; code < column->code_count; code++)
-	{
-		integers[code] = value_of_code(column, code).number;
-		reals[code] = code_is_null(column, code) ? -0.0 : real_of(integers[code]);
-	}
-	if (kind == MEASURE_CODE_SUM && column->stored.form != DICTIONARY_RANGE)
-		kind = MEASURE_INTEGER_SUM;
-	return (Measure){.kind = kind, .column = column, .integers = integers, .reals = reals};
-}
-
-static Query *
+static Query
 query_random(const Selection *chosen)
 {
-	Query *query = alloc_zeroed(sizeof(Query));
-	Tally *tally = &query->tally;
+	Query query = {.key_count = random_below(2) ? 1 : random_below(KEYS_MAX + 1)};
 
-	tally->keys = query->keys;
-	tally->key_count = random_below(2) ? 1 : random_below(KEYS_MAX + 1);
-	tally->measures = query->measures;
-	tally->measure_count = random_below(3) ? 1 + random_below(MEASURES_MAX) : 0;
-	tally->needs_items = random_below(6) == 0;
-	for (uint32_t i = 0; i < tally->key_count; i++)
+	for (uint32_t i = 0; i < query.key_count; i++)
 	{
-		query->key_columns[i] = chosen->readable[random_below(chosen->readable_count)];
+		query.columns[i] = chosen->readable[random_below(chosen->readable_count)];
 
-		Column *column = segment_column(chosen->segment, query->key_columns[i]);
+		Column *column = segment_column(chosen->segment, query.columns[i]);
 
-		query->keys[i].column = column;
+		query.keys[i].column = column;
 		if (column->stored.multiple || random_below(3) > 0)
 			continue;
 
 		Rounding rounding = rounding_random(column, chosen->marks);
 
-		query->key_bits[i] = rounding.bits;
-		query->keys[i].buckets =
+		query.bits[i] = rounding.bits;
+		query.keys[i].buckets =
 			buckets_find(column, chosen->marks, round_alike, &rounding, UINT32_MAX);
 	}
-	for (uint32_t i = 0; i < tally->measure_count; i++)
-	{
-		query->measure_columns[i] = chosen->readable[random_below(chosen->readable_count)];
-		query->measures[i] =
-			measure_random(segment_column(chosen->segment, query->measure_columns[i]));
-	}
+	while (tally_slot_count(query.keys, query.key_count) > TALLY_SLOTS_MAX)
+		query.key_count--;
 	return query;
 }
 
-static Partial *
-add_partial(Partials *partials, uint64_t count)
+static Group *
+add_group(Groups *groups, uint64_t count)
 {
-	MAKE_ROOM(partials->items, partials->room, partials->count + 1);
-	partials->items[partials->count] = (Partial){.count = count};
-	return &partials->items[partials->count++];
+	MAKE_ROOM(groups->items, groups->room, groups->count + 1);
+	groups->items[groups->count] = (Group){.count = count};
+	return &groups->items[groups->count++];
 }
 
-static Partials
-partials_of_model(const Query *query, const Selection *chosen)
+/* A group for each item. */
+static Groups
+groups_of_model(const Query *query, const Selection *chosen)
 {
-	Partials partials = {0};
+	Groups groups = {0};
 
 	for (const Item *item = chosen->items; item < chosen->items + chosen->count; item++)
 	{
-		Partial *partial = add_partial(&partials, 1);
+		Group *group = add_group(&groups, 1);
 
-		for (uint32_t i = 0; i < query->tally.key_count; i++)
-			partial->keys[i] = rounded(item->values[query->key_columns[i]], query->key_bits[i]);
-		for (uint32_t i = 0; i < query->tally.measure_count; i++)
-		{
-			Value value = item->values[query->measure_columns[i]];
-			MeasureKind kind = query->measures[i].kind;
-
-			partial->present[i] = !value.is_null;
-			partial->results[i] = kind == MEASURE_COUNT      ? 0
-								  : kind == MEASURE_REAL_SUM ? (WideSum) real_of(value.number)
-															 : value.number;
-		}
+		for (uint32_t i = 0; i < query->key_count; i++)
+			group->keys[i] = rounded(item->values[query->columns[i]], query->bits[i]);
 	}
-	return partials;
+	return groups;
 }
 
-static WideSum
-result_of_slot(const Measure *measure, uint32_t slot, uint64_t present)
+static Groups
+groups_of_tally(const Query *query, const Selection *chosen)
 {
-	switch (measure->kind)
-	{
-		case MEASURE_COUNT:
-			break;
-		case MEASURE_CODE_SUM:
-			return measure->code_sums[slot] + (WideSum) present * measure->column->stored.base;
-		case MEASURE_INTEGER_SUM:
-			return measure->integer_sums[slot];
-		case MEASURE_REAL_SUM:
-			return (WideSum) measure->real_sums[slot];
-		case MEASURE_LEAST:
-		case MEASURE_GREATEST:
-			return present > 0 ? value_of_code(measure->column, measure->extremes[slot]).number : 0;
-	}
-	return 0;
-}
+	Batch *batch = host_alloc(sizeof(Batch));
+	uint32_t *counts = host_alloc(BATCH_ITEMS * sizeof(uint32_t));
+	uint32_t *codes[KEYS_MAX];
+	Groups groups = {0};
 
-static void
-empty_tally(Query *query, Partials *partials)
-{
-	Tally *tally = &query->tally;
-	uint32_t codes[KEYS_MAX];
-
-	tally_settle(tally);
-	for (uint32_t slot = 0; slot < tally->slot_count; slot++)
-	{
-		if (tally->counts[slot] == 0)
-			continue;
-
-		Partial *partial = add_partial(partials, tally->counts[slot]);
-
-		tally_slot_codes(tally, slot, codes);
-		for (uint32_t i = 0; i < tally->key_count; i++)
-			partial->keys[i] =
-				rounded(value_of_code(query->keys[i].column, codes[i]), query->key_bits[i]);
-		for (uint32_t i = 0; i < tally->measure_count; i++)
-		{
-			const Measure *measure = &query->measures[i];
-
-			partial->present[i] = partial->count - (measure->nulls ? measure->nulls[slot] : 0);
-			partial->results[i] = result_of_slot(measure, slot, partial->present[i]);
-		}
-	}
-	tally_clear(tally);
-}
-
-static Partials
-partials_of_tally(Query *query, const Selection *chosen, uint32_t *times_full)
-{
-	Partials partials = {0};
-	uint32_t rows = chosen->segment->rows;
-
-	tally_start(&query->tally, rows, chosen->marks, chosen->unnest);
+	for (int i = 0; i < KEYS_MAX; i++)
+		codes[i] = host_alloc(BATCH_ITEMS * sizeof(uint32_t));
+	batch_start(batch, chosen->segment->rows, chosen->marks, chosen->unnest);
 	if (random_below(2))
-		tally_use_list(&query->tally,
-					   list_few_rows(chosen->marks, rows, marks_count(chosen->marks, rows)));
-	while (tally_next(&query->tally))
-		if (tally_is_full(&query->tally))
+		batch->list = list_few_rows(chosen->marks, batch->rows, batch->marked);
+
+	Tally tally = tally_count(query->keys, query->key_count, batch);
+
+	for (uint32_t count; (count = tally_next(&tally, codes, counts)) > 0;)
+		for (uint32_t slot = 0; slot < count; slot++)
 		{
-			empty_tally(query, &partials);
-			++*times_full;
+			Group *group = add_group(&groups, counts[slot]);
+
+			for (uint32_t i = 0; i < query->key_count; i++)
+				group->keys[i] =
+					rounded(value_of_code(query->keys[i].column, codes[i][slot]), query->bits[i]);
 		}
-	empty_tally(query, &partials);
-	return partials;
+	return groups;
 }
 
 static int
@@ -410,8 +324,8 @@ compare_keys(const void *a, const void *b)
 {
 	for (int i = 0; i < KEYS_MAX; i++)
 	{
-		Value left = ((const Partial *) a)->keys[i];
-		Value right = ((const Partial *) b)->keys[i];
+		Value left = ((const Group *) a)->keys[i];
+		Value right = ((const Group *) b)->keys[i];
 
 		if (left.is_null != right.is_null)
 			return left.is_null - right.is_null;
@@ -421,59 +335,19 @@ compare_keys(const void *a, const void *b)
 	return 0;
 }
 
-static void
-absorb(const Query *query, Partial *group, const Partial *more)
+static Groups
+merged(Groups parts)
 {
-	group->count += more->count;
-	for (uint32_t i = 0; i < query->tally.measure_count; i++)
-	{
-		MeasureKind kind = query->measures[i].kind;
+	Groups groups = {.items = parts.items};
 
-		if (more->present[i] == 0)
-			continue;
-		if (group->present[i] == 0 || (kind != MEASURE_LEAST && kind != MEASURE_GREATEST))
-			group->results[i] += more->results[i];
-		else if ((more->results[i] < group->results[i]) == (kind == MEASURE_LEAST))
-			group->results[i] = more->results[i];
-		group->present[i] += more->present[i];
-	}
-}
-
-static Partials
-grouped(const Query *query, Partials partials)
-{
-	Partials groups = {.items = partials.items};
-
-	if (partials.count > 0)
-		qsort(partials.items, partials.count, sizeof(Partial), compare_keys);
-	for (size_t i = 0; i < partials.count; i++)
-		if (groups.count > 0 &&
-			compare_keys(&groups.items[groups.count - 1], &partials.items[i]) == 0)
-			absorb(query, &groups.items[groups.count - 1], &partials.items[i]);
+	if (parts.count > 0)
+		qsort(parts.items, parts.count, sizeof(Group), compare_keys);
+	for (size_t i = 0; i < parts.count; i++)
+		if (groups.count > 0 && compare_keys(&groups.items[groups.count - 1], &parts.items[i]) == 0)
+			groups.items[groups.count - 1].count += parts.items[i].count;
 		else
-			groups.items[groups.count++] = partials.items[i];
+			groups.items[groups.count++] = parts.items[i];
 	return groups;
-}
-
-/* Returns how often the tally was full. */
-static uint32_t
-check_query(Query *query, const Selection *chosen)
-{
-	uint32_t times_full = 0;
-	Partials actual = grouped(query, partials_of_tally(query, chosen, &times_full));
-	Partials expected = grouped(query, partials_of_model(query, chosen));
-
-	CHECK(actual.count == expected.count);
-	for (size_t i = 0; i < actual.count; i++)
-	{
-		const Partial *a = &actual.items[i];
-		const Partial *b = &expected.items[i];
-
-		CHECK(compare_keys(a, b) == 0 && a->count == b->count);
-		for (int j = 0; j < MEASURES_MAX; j++)
-			CHECK(a->present[j] == b->present[j] && a->results[j] == b->results[j]);
-	}
-	return times_full;
 }
 
 static void
@@ -485,44 +359,15 @@ tallies_agree(void)
 	for (int round = 0; round < 8; round++)
 	{
 		Selection chosen = selection_random(table, segment, random_below(3) == 0);
+		Query query = query_random(&chosen);
+		Groups actual = merged(groups_of_tally(&query, &chosen));
+		Groups expected = merged(groups_of_model(&query, &chosen));
 
-		check_query(query_random(&chosen), &chosen);
+		CHECK(actual.count == expected.count);
+		for (size_t i = 0; i < actual.count; i++)
+			CHECK(compare_keys(&actual.items[i], &expected.items[i]) == 0 &&
+				  actual.items[i].count == expected.items[i].count);
 	}
-}
-
-/* One column of two-element lists gives more groups than a hashed tally has slots. */
-static void
-a_full_tally_is_emptied_and_goes_on(void)
-{
-	Table table = {.count = 34000};
-	Value *values = host_alloc((table.count + 1) * sizeof(Value));
-
-	table.rows = host_alloc(table.count * sizeof(Row));
-	for (uint32_t i = 0; i <= table.count; i++)
-		values[i] = (Value){false, i};
-	for (uint32_t i = 0; i < table.count; i++)
-	{
-		Cell pair = {false, 2, &values[i]};
-
-		table.rows[i] = (Row){i, {{false, 1, &values[i]}, {false, 1, values}, pair, pair}};
-	}
-
-	Segment *segment = segment_of_table(table);
-	Selection chosen;
-
-	do
-		chosen = selection_random(table, segment, true);
-	while (chosen.count < table.count * 19 / 10);
-
-	Query *query = alloc_zeroed(sizeof(Query));
-
-	query->keys[0].column = segment_column(segment, INTEGERS);
-	query->keys[1].column = chosen.unnest;
-	query->key_columns[1] = chosen.readable[2];
-	query->measures[0] = measure_random(query->keys[0].column);
-	query->tally = (Tally){
-		.keys = query->keys, .key_count = 2, .measures = query->measures, .measure_count = 1};
-	CHECK(check_query(query, &chosen) == 1);
 }
 
 int
@@ -533,6 +378,5 @@ main(void)
 	check_run("gathered sets have the marked values", gathered_sets_have_the_marked_values, 20);
 	check_run("buckets hold values that are alike", buckets_hold_values_that_are_alike, 12);
 	check_run("tallies agree", tallies_agree, 24);
-	check_run("a full tally is emptied and goes on", a_full_tally_is_emptied_and_goes_on, 1);
 	return check_done();
 }

@@ -77,6 +77,11 @@ narrow(Segment *segment, Word *marks)
 		narrow_to_codes(column, codes, marks_copy(marks, segment->rows));
 		narrow_from_codes(column, codes, marks_copy(marks, segment->rows));
 	}
+
+	Column *plain = any_plain(segment);
+
+	narrow_to_marked_codes(plain, marks_random(GREATER(plain->code_count, 1)),
+						   marks_copy(marks, segment->rows));
 	narrow_to_empty_lists(any_multiple(segment), marks_copy(marks, segment->rows));
 	narrow_to_null_lists(any_multiple(segment), random_below(2), marks);
 }
@@ -95,6 +100,7 @@ list_tids(Segment *segment, Word *marks)
 {
 	uint32_t rows[1 << TID_OFFSET_BITS];
 	uint32_t offsets[1 << TID_OFFSET_BITS];
+	Tid tids[1 << TID_OFFSET_BITS];
 	uint32_t index = 0;
 	TidMap map;
 
@@ -105,8 +111,23 @@ list_tids(Segment *segment, Word *marks)
 
 		BlockRows block = tid_map_block(&map, index);
 
-		tid_map_offsets(&map, block, marks, rows, offsets);
+		tid_map_tids(&map, rows, tid_map_offsets(&map, block, marks, rows, offsets), tids);
 		row = GREATER(block.end, row + 1);
+	}
+}
+
+/* Enough reads in no order make it copy the dictionary. */
+static void
+read_strings(Segment *segment, Word *marks)
+{
+	Column *column = opened(segment, STRINGS);
+
+	(void) marks;
+	for (int i = 0; i < 200 && column->stored.value_count > 0; i++)
+	{
+		Span value = column_bytes(column, random_below(column->stored.value_count));
+
+		host_free(memcpy(host_alloc(value.size + 1), value.bytes, value.size));
 	}
 }
 
@@ -122,28 +143,25 @@ count_groups(Segment *segment, Word *marks)
 {
 	Column *unnest = random_below(2) ? any_multiple(segment) : NULL;
 	TallyKey keys[] = {{unnest ? unnest : any_plain(segment), NULL}, {any_plain(segment), NULL}};
-	Measure measure = {.kind = random_below(2) ? MEASURE_LEAST : MEASURE_CODE_SUM,
-					   .column = any_plain(segment)};
-	Tally *tally = host_alloc(sizeof(Tally));
-	uint32_t codes[COUNT_OF(keys)];
+	uint32_t key_count = 1 + random_below(2);
+	Batch *batch = host_alloc(sizeof(Batch));
+	uint32_t first[BATCH_ITEMS];
+	uint32_t second[BATCH_ITEMS];
+	uint32_t *codes[] = {first, second};
+	uint32_t counts[BATCH_ITEMS];
 
 	if (random_below(2))
 		keys[1].buckets = buckets_find(keys[1].column, marks, alike_by_fours, NULL, 1000);
-	*tally = (Tally){.keys = keys,
-					 .key_count = 1 + random_below(2),
-					 .measures = &measure,
-					 .measure_count = random_below(2)};
-	tally_start(tally, segment->rows, marks, unnest);
-	while (!tally_is_full(tally) && tally_next(tally))
-		;
-	tally_settle(tally);
-	for (uint32_t slot = 0; slot < tally->slot_count; slot++)
-		if (tally->counts[slot] > 0)
-		{
-			tally_slot_codes(tally, slot, codes);
-			for (uint32_t i = 0; i < tally->key_count; i++)
-				REQUIRE(codes[i] <= keys[i].column->codes.max);
-		}
+	if (tally_slot_count(keys, key_count) > VISITED_MAX)
+		fail(FAULT_LIMIT, "too many slots to visit");
+	batch_start(batch, segment->rows, marks, unnest);
+
+	Tally tally = tally_count(keys, key_count, batch);
+
+	for (uint32_t count; (count = tally_next(&tally, codes, counts)) > 0;)
+		for (uint32_t key = 0; key < key_count; key++)
+			for (uint32_t i = 0; i < count; i++)
+				REQUIRE(codes[key][i] <= keys[key].column->codes.max);
 	marked_codes(any_plain(segment), marks);
 }
 
@@ -152,11 +170,15 @@ gather(Segment *segment, Word *marks)
 {
 	CodeGatherer gatherer = {.column = opened(segment, INTEGERS)};
 	Batch *batch = host_alloc(sizeof(Batch));
+	uint32_t codes[BATCH_ROOM];
 
 	if (!gatherer_serves(gatherer.column))
 		return;
 	for (batch_start(batch, segment->rows, marks, NULL); batch_next(batch);)
-		gatherer_add(&gatherer, batch);
+	{
+		batch_codes(batch, gatherer.column, codes);
+		gatherer_add(&gatherer, codes, batch->count);
+	}
 	gatherer_take(&gatherer);
 }
 
@@ -223,7 +245,7 @@ bool
 fuzz_run(const Input *input)
 {
 	static void (*const operations[])(Segment *, Word *) = {
-		narrow, find_members, list_tids, count_groups, gather, verify, merge};
+		narrow, find_members, list_tids, read_strings, count_groups, gather, verify, merge};
 	bool any_succeeded = false;
 
 	if (input->variant == RECORD)
