@@ -127,6 +127,11 @@ kernels_keep_the_right_marks(void)
 		Word *marks = marks_random(count);
 		Word *in_range = marks_copy(marks, count);
 		Word *in_set = marks_copy(marks, count);
+		Word *in_members = marks_copy(marks, count);
+		Word *members = marks_none(sample.packed.max + 1);
+
+		for (uint32_t i = 0; i < count; i += 1 + random_below(3))
+			bit_set(members, sample.numbers[i]);
 
 		for (uint32_t group = 0; group < marks_words(count);)
 		{
@@ -135,6 +140,7 @@ kernels_keep_the_right_marks(void)
 			pack_kernels()->keep_range(groups, first, last, in_range + group);
 			if (has_set)
 				pack_kernels()->keep_set(groups, set, in_set + group);
+			pack_kernels()->keep_members(groups, members, in_members + group);
 			group += groups.count;
 		}
 		for (uint32_t i = 0; i < marks_words(count) * 64; i++)
@@ -143,7 +149,8 @@ kernels_keep_the_right_marks(void)
 			uint64_t number = marked ? sample.numbers[i] : 0;
 
 			CHECK(bit_test(in_range, i) == (marked && first <= number && number <= last));
-			CHECK(!has_set || bit_test(in_set, i) == (marked && (set >> number & 1)));
+			CHECK(!has_set || bit_test(in_set, i) == (marked && bit_test(&set, number)));
+			CHECK(bit_test(in_members, i) == (marked && bit_test(members, number)));
 		}
 	}
 }
