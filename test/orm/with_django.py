@@ -5,17 +5,25 @@ from decimal import Decimal
 from typing import ClassVar
 
 import django
+from django.apps import AppConfig
 from django.conf import settings
 from django.contrib.postgres.aggregates import BoolOr
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import PostgresIndex
 from django.db import connection, models
-from django.db.models import Avg, Case, Count, F, Func, Max, Min, Q, Sum, When
+from django.db.models import Avg, Case, Count, Exists, F, Func, Max, Min, OuterRef, Q, Sum, When
 from django.db.models.functions import Cast, ExtractHour, Floor, TruncDate, TruncMonth
+
+
+class Shop(AppConfig):
+    name = "__main__"
+    label = "shop"
+
 
 settings.configure(
     DATABASES={"default": {"ENGINE": "django.db.backends.postgresql", "NAME": "postgres"}},
     DEFAULT_AUTO_FIELD="django.db.models.BigAutoField",
+    INSTALLED_APPS=["__main__.Shop"],
     TIME_ZONE="Europe/Paris",
     USE_TZ=True,
 )
@@ -24,6 +32,25 @@ django.setup()
 
 class BitmapIndex(PostgresIndex):
     suffix = "bitmap"
+
+
+class Named(models.Model):
+    name = models.CharField(max_length=20, unique=True)
+
+    class Meta:
+        abstract = True
+
+
+class Country(Named):
+    pass
+
+
+class Maker(Named):
+    country = models.ForeignKey(Country, models.CASCADE)
+
+
+class Label(Named):
+    pass
 
 
 class Item(models.Model):
@@ -35,25 +62,34 @@ class Item(models.Model):
     tags = ArrayField(models.CharField(max_length=20))
     added = models.DateTimeField()
     title = models.TextField()
+    maker = models.ForeignKey(Maker, models.CASCADE, null=True)
+    labels = models.ManyToManyField(Label)
 
     class Meta:
-        app_label = "shop"
         db_table = "items"
         indexes: ClassVar = [
             BitmapIndex(
                 name="items_filters",
-                fields=["brand", "color", "in_stock", "rating", "price", "tags", "added"],
+                fields=["id", "brand", "color", "in_stock", "rating", "price", "tags", "added", "maker"],
             )
         ]
 
 
 with connection.schema_editor() as editor:
-    editor.create_model(Item)
-connection.cursor().execute("INSERT INTO items TABLE source")
-connection.cursor().execute("VACUUM ANALYZE items")
+    for model in (Country, Maker, Label, Item):
+        editor.create_model(model)
+    editor.add_index(Item.labels.through, BitmapIndex(name="labels_filters", fields=["item", "label"]))
+connection.cursor().execute("""
+    INSERT INTO shop_country TABLE source_countries;
+    INSERT INTO shop_maker TABLE source_makers;
+    INSERT INTO shop_label TABLE source_labels;
+    INSERT INTO items TABLE source;
+    INSERT INTO items_labels (item_id, label_id) TABLE source_labelled""")
+connection.cursor().execute("VACUUM ANALYZE")
 
 items = Item.objects
 items_count = Count("id")
+labelled = Item.labels.through.objects
 march = datetime(2025, 3, 1, tzinfo=timezone.utc)
 queries = {
     "count": items.filter(color="red", in_stock=True, rating__gte=3).count,
@@ -93,6 +129,23 @@ queries = {
     "distinct": lambda: items.filter(tags__contains=["tag1"]).values_list("brand").distinct(),
     "distinct count": items.values("brand", "color").distinct().count,
     "datetimes": lambda: items.datetimes("added", "day"),
+    "related field": items.filter(maker__country__name="country 1", in_stock=True).count,
+    "related facet": lambda: items.filter(color="red").values("maker__name").annotate(n=items_count),
+    "related sums": lambda: items.values("maker__country__name").annotate(total=Sum(F("price") * F("rating"))),
+    "excluded relative": items.exclude(maker__name="maker 1").count,
+    "reverse relation": lambda: Maker.objects.annotate(n=Count("item")).values("name", "n"),
+    "one label": items.filter(labels__name="label 1", in_stock=True).count,
+    "all of two labels": items.filter(labels__name="label 1").filter(labels__name="label 21").count,
+    "any of two labels": lambda: items.filter(labels__name__in=["label 1", "label 21"])
+    .aggregate(n=Count("id", distinct=True))
+    .items(),
+    "distinct items": items.filter(labels__name__in=["label 1", "label 21"]).values("id").distinct().count,
+    "without a label": items.exclude(labels__name="label 1").count,
+    "exists": items.filter(Exists(labelled.filter(item=OuterRef("pk"), label__in=[1, 2]))).count,
+    "in a subquery": items.filter(id__in=labelled.filter(label=1).values("item")).count,
+    "label facet": lambda: items.filter(color="red").values("labels__name").annotate(n=items_count),
+    "items of labels": lambda: Label.objects.filter(item__in_stock=True).annotate(n=Count("item")).values("name", "n"),
+    "having both labels": labelled.filter(label__in=[1, 21]).values("item").annotate(n=Count("*")).filter(n=2).count,
 }
 
 for name, query in queries.items():

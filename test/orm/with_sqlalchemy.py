@@ -6,9 +6,31 @@ from decimal import Decimal
 import sqlalchemy as sa
 from sqlalchemy import func, select
 from sqlalchemy.dialects.postgresql import ARRAY
-from sqlalchemy.orm import Session, declarative_base
+from sqlalchemy.orm import Session, declarative_base, relationship
 
 Base = declarative_base()
+
+labelled = sa.Table(
+    "labelled",
+    Base.metadata,
+    sa.Column("item_id", sa.ForeignKey("items.id"), primary_key=True),
+    sa.Column("label_id", sa.ForeignKey("labels.id"), primary_key=True, index=True),
+    sa.Index("labelled_filters", "item_id", "label_id", postgresql_using="bitmap"),
+)
+
+
+class Maker(Base):
+    __tablename__ = "makers"
+    id = sa.Column(sa.Integer, primary_key=True)
+    name = sa.Column(sa.String(20), unique=True)
+    country_id = sa.Column(sa.Integer)
+    items = relationship("Item", back_populates="maker")
+
+
+class Label(Base):
+    __tablename__ = "labels"
+    id = sa.Column(sa.Integer, primary_key=True)
+    name = sa.Column(sa.String(20), unique=True)
 
 
 class Item(Base):
@@ -22,10 +44,13 @@ class Item(Base):
     tags = sa.Column(ARRAY(sa.Text))
     added = sa.Column(sa.DateTime(timezone=True))
     title = sa.Column(sa.Text)
+    maker_id = sa.Column(sa.ForeignKey("makers.id"), index=True)
+    maker = relationship(Maker, back_populates="items")
+    labels = relationship(Label, secondary=labelled)
     __table_args__ = (
         sa.Index(
             "items_filters",
-            *(brand, color, in_stock, rating, price, tags, added),
+            *(id, brand, color, in_stock, rating, price, tags, added, maker_id),
             postgresql_using="bitmap",
         ),
     )
@@ -37,10 +62,14 @@ engine = sa.create_engine(f"postgresql+{driver}://", isolation_level="AUTOCOMMIT
 Base.metadata.create_all(engine)
 session = Session(engine)
 session.execute(
-    sa.text("""INSERT INTO items SELECT id, brand, color::color, in_stock, rating, price, tags, added, title
-               FROM source""")
+    sa.text("""
+        INSERT INTO makers TABLE source_makers;
+        INSERT INTO labels TABLE source_labels;
+        INSERT INTO items
+        SELECT id, brand, color::color, in_stock, rating, price, tags, added, title, maker_id FROM source;
+        INSERT INTO labelled TABLE source_labelled""")
 )
-session.execute(sa.text("VACUUM ANALYZE items"))
+session.execute(sa.text("VACUUM ANALYZE"))
 
 count = select(func.count(Item.id))
 day = func.date_trunc("day", Item.added)
@@ -73,6 +102,15 @@ queries = {
     "by date": count.group_by(sa.cast(Item.added, sa.Date)),
     "filtered aggregates": select(func.avg(Item.price).filter(Item.rating > 3), func.max(Item.added)),
     "distinct": select(Item.brand, Item.color).distinct(),
+    "join": count.join(Item.maker).where(Maker.country_id == 1, Item.in_stock),
+    "has": count.where(Item.maker.has(Maker.name.like("maker 1%"))),
+    "related facet": count.add_columns(Maker.name).outerjoin(Item.maker).group_by(Maker.name),
+    "reverse relation": select(Maker.name, func.sum(Item.price)).outerjoin(Maker.items).group_by(Maker.id),
+    "one label": count.join(Item.labels).where(Label.name == "label 1"),
+    "all of two labels": count.where(Item.labels.any(name="label 1"), Item.labels.any(name="label 21")),
+    "any of two labels": select(func.count(Item.id.distinct())).join(Item.labels).where(Label.id.in_([1, 21])),
+    "without a label": count.where(~Item.labels.any(name="label 1")),
+    "label facet": count.add_columns(Label.name).join(Item.labels).where(Item.in_stock).group_by(Label.name),
 }
 
 for name, query in queries.items():

@@ -27,8 +27,14 @@ $node->safe_psql('postgres', <<~'SQL');
 	SELECT id, 'brand ' || id % 50 AS brand, (ARRAY['red', 'green', 'blue'])[id % 3 + 1] AS color,
 	       id % 7 > 0 AS in_stock, nullif(id / 3 % 6, 0) AS rating, id % 499 + 0.99 AS price,
 	       ARRAY['tag' || id % 11, 'tag' || id % 13 + 20] AS tags,
-	       timestamptz '2025-01-01 00:00+00' + id * interval '3 min' AS added, md5(id::text) AS title
-	FROM generate_series(1, 50000) AS id
+	       timestamptz '2025-01-01 00:00+00' + id * interval '3 min' AS added, md5(id::text) AS title,
+	       nullif(id % 41, 0) AS maker_id
+	FROM generate_series(1, 50000) AS id;
+	CREATE VIEW source_countries AS SELECT id, 'country ' || id AS name FROM generate_series(1, 5) AS id;
+	CREATE VIEW source_makers AS SELECT id, 'maker ' || id AS name, id % 5 + 1 FROM generate_series(1, 45) AS id;
+	CREATE VIEW source_labels AS SELECT id, 'label ' || id AS name FROM generate_series(1, 30) AS id;
+	CREATE VIEW source_labelled AS
+	SELECT id, label FROM source, unnest(ARRAY[id % 11 + 1, id % 7 + 20]) AS label WHERE id % 17 > 0
 	SQL
 
 local @ENV{qw(PGHOST PGPORT PGDATABASE)} = ($node->host, $node->port, 'postgres');
@@ -42,7 +48,7 @@ for my $orm (qw(django sqlalchemy))
 	my $log = slurp_file($node->logfile, $log_start);
 	my @lines = split /\n/, $output;
 
-	cmp_ok(scalar @lines, '>=', 40, "$orm has its queries");
+	cmp_ok(scalar @lines, '>=', 58, "$orm has its queries");
 	while (my ($on, $off) = splice @lines, 0, 2)
 	{
 		my ($name) = split /\t/, $on;
@@ -54,7 +60,7 @@ for my $orm (qw(django sqlalchemy))
 		is($on, $off, "$orm: \"$name\" is right");
 		unlike($on, qr/\t(0|\[\]|\['\(0,\)'\])$/, "$orm: \"$name\" finds rows");
 	}
-	$node->safe_psql('postgres', 'DROP TABLE items');
+	$node->safe_psql('postgres', 'DROP TABLE items CASCADE');
 }
 
 done_testing();
