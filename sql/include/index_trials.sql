@@ -5,7 +5,7 @@ CREATE TABLE family (
     maker text,                         -- an expression that makes a query; if NULL, the symbol of this name does
     may_fail boolean DEFAULT false,     -- whether every plan must evaluate RISKY for the same rows
     least_used numeric,                 -- the share of its queries that must use the index
-    least_aggregated numeric DEFAULT 0, -- the share that must use BitmapAggregate
+    least_aggregated numeric DEFAULT 0, -- the share that must use BitmapAggregate or BitmapPage
     -- What index_run.sql does to its tables. The first takes a layout, a count of rows and the index's options.
     source text DEFAULT 'things',
     make text DEFAULT 'CALL make_%s(%s, %L)',
@@ -93,7 +93,7 @@ BEGIN
         RAISE DEBUG 'trying % with %', trial.query, trial.settings;
         SELECT * INTO trial.actual, plan FROM attempt(trial.query, trial.settings, true);
         trial.expected := (attempt(trial.query, trial.settings || sequential, false)).rows;
-        trial.aggregated := coalesce(strpos(plan::text, '"BitmapAggregate"') > 0, false);
+        trial.aggregated := coalesce(plan::text ~ '"Bitmap(Aggregate|Page)"', false);
         trial.used := trial.aggregated OR coalesce(strpos(plan::text, CASE trial.family
             WHEN 'scans' THEN '"Bitmap Index Scan"' ELSE '"BitmapRows"' END) > 0, false);
         RETURN NEXT trial;
@@ -134,7 +134,7 @@ CREATE FUNCTION verdict() RETURNS SETOF text LANGUAGE sql AS $$
     SELECT CASE WHEN avg(used::integer) < max(least_used)
                 THEN format('only %s of %s used the index', sum(used::integer), count(*))
                 WHEN avg(aggregated::integer) < max(least_aggregated)
-                THEN format('only %s of %s used BitmapAggregate', sum(aggregated::integer), count(*))
+                THEN format('only %s of %s used BitmapAggregate or BitmapPage', sum(aggregated::integer), count(*))
                 WHEN count(*) FILTER (WHERE expected[1] !~ '^ERROR|^\([0,]*\)$') < count(*) / 2
                 THEN 'too few had an answer'
                 ELSE count(*) || ' tried' END

@@ -16,6 +16,7 @@
 #include "pg/common/whole_heap.h"
 #include "pg/hooks.h"
 #include "pg/index/exec/aggregate_node.h"
+#include "pg/index/exec/page_node.h"
 #include "pg/index/exec/rows_node.h"
 #include "pg/index/plan/index_paths.h"
 #include "pg/index/plan/operators.h"
@@ -91,7 +92,7 @@ add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, R
 		next_upper_hook(root, stage, input, output, extra);
 	if (stage == UPPERREL_GROUP_AGG && rewrite_count_distinct)
 		sort_tiny_groups(root, output, extra);
-	add_index_upper_paths(root, stage, input, output);
+	add_index_upper_paths(root, stage, input, output, extra);
 	if (stage == UPPERREL_GROUP_AGG && enable_id_scan)
 		add_worker_choice(root, input, output, extra);
 }
@@ -113,8 +114,8 @@ void
 install_planner_hooks(void)
 {
 	static const CustomScanMethods *const scans[] = {
-		&id_scan_methods,      &probe_scan_methods, &choice_scan_methods,   &union_scan_methods,
-		&segment_scan_methods, &rows_scan_methods,  &aggregate_scan_methods};
+		&id_scan_methods,      &probe_scan_methods, &choice_scan_methods,    &union_scan_methods,
+		&segment_scan_methods, &rows_scan_methods,  &aggregate_scan_methods, &page_scan_methods};
 	static size_t registered;
 
 	/* After an error this is called again, and a scan cannot be registered twice. */

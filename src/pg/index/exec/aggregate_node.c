@@ -130,14 +130,10 @@ static void
 rescan(CustomScanState *node)
 {
 	AggregateScan *scan = (AggregateScan *) node;
-	PlanState *child = linitial(node->custom_ps);
 
 	grouping_stop(&scan->grouping);
 	scan->has_run = false;
-	if (node->ss.ps.chgParam)
-		UpdateChangedParamSet(child, node->ss.ps.chgParam);
-	if (!child->chgParam)
-		ExecReScan(child);
+	rescan_rows_node(&node->ss.ps, linitial(node->custom_ps));
 }
 
 static void

@@ -78,3 +78,20 @@ decode_grouping_plan(List *encoded)
 	plan.sets = decode(encoded, 3);
 	return plan;
 }
+
+List *
+encode_page_plan(const PagePlan *plan)
+{
+	return list_make2(encode(plan, sizeof(*plan)),
+					  encode(plan->keys, plan->key_count * sizeof(SortKeyPlan)));
+}
+
+PagePlan
+decode_page_plan(List *encoded)
+{
+	PagePlan plan;
+
+	memcpy(&plan, decode(encoded, 0), sizeof(plan));
+	plan.keys = decode(encoded, 1);
+	return plan;
+}

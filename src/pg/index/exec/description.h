@@ -4,7 +4,7 @@
  *
  * A query that the index answers has up to three of them:
  *
- *		BitmapAggregate				groups and aggregates
+ *		BitmapAggregate				groups and aggregates; or BitmapPage, which sorts a page
  *		  -> BitmapRows				conditions, lookups and expressions
  *			   -> BitmapSegments	one index; for partitions, several under an Append
  *			   -> ...				an ordinary plan for each lookup
@@ -22,6 +22,7 @@
 #define SEGMENTS_NODE "BitmapSegments"
 #define ROWS_NODE "BitmapRows"
 #define AGGREGATE_NODE "BitmapAggregate"
+#define PAGE_NODE "BitmapPage"
 
 #define NO_COLUMN (-1)
 #define NO_POSITION (-1)
@@ -86,6 +87,7 @@ typedef struct RowsPlan
 	/* A child that is an ordinary scan has applied the first steps, and gives these columns. */
 	int scan_steps;
 	int positions[COLUMNS_MAX];
+	bool reads_table; /* the first child's target list begins with columns that are fetched */
 
 	int input_count;
 	InputPlan *inputs; /* one for each entry of custom_scan_tlist */
@@ -133,6 +135,25 @@ typedef struct GroupingPlan
 	TopGroupsPlan top;
 } GroupingPlan;
 
+typedef struct SortKeyPlan
+{
+	Oid sorts_before;
+	Oid collation;
+	bool descending;
+	bool nulls_first;
+	int column; /* the child's, if the key is that column in its own order; or NO_COLUMN */
+} SortKeyPlan;
+
+typedef struct PagePlan
+{
+	int key_count; /* they come first in the child's target list and in custom_scan_tlist */
+	SortKeyPlan *keys;
+	int coded_keys; /* so many of the first are compared by their codes */
+	bool with_ties;
+	bool has_total;
+	bool defers_checks; /* see pipeline.h */
+} PagePlan;
+
 /* The results point into the plan, and must not be changed. */
 extern List *encode_segments_plan(const SegmentsPlan *plan);
 extern SegmentsPlan decode_segments_plan(List *encoded);
@@ -140,5 +161,7 @@ extern List *encode_rows_plan(const RowsPlan *plan);
 extern RowsPlan decode_rows_plan(List *encoded);
 extern List *encode_grouping_plan(const GroupingPlan *plan);
 extern GroupingPlan decode_grouping_plan(List *encoded);
+extern List *encode_page_plan(const PagePlan *plan);
+extern PagePlan decode_page_plan(List *encoded);
 
 #endif

@@ -282,8 +282,8 @@ narrow_by_steps(Pipeline *pipeline, int first, int end, Word *marks)
 	conditions_narrow(scope, conditions, marks);
 }
 
-static bool
-narrow_segment(Pipeline *pipeline, Word *marks)
+bool
+pipeline_check_rows(Pipeline *pipeline, Word *marks)
 {
 	Scope *scope = &pipeline->scope;
 	int done = pipeline->plan.scan_steps;
@@ -291,14 +291,23 @@ narrow_segment(Pipeline *pipeline, Word *marks)
 	if (source_is_index(&pipeline->source))
 	{
 		done = pipeline->blind_steps;
-		narrow_by_steps(pipeline, 0, done, marks);
-		if (!marks_any(marks, scope->rows))
-			return false;
 		source_keep_wanted(&pipeline->source, marks);
 	}
 	narrow_by_steps(pipeline, done, pipeline->row_steps, marks);
 	scope->marked = marks_count(marks, scope->rows);
+	pipeline->items_given += scope->marked;
 	return scope->marked > 0;
+}
+
+static bool
+narrow_segment(Pipeline *pipeline, Word *marks)
+{
+	if (source_is_index(&pipeline->source))
+		narrow_by_steps(pipeline, 0, pipeline->blind_steps, marks);
+	if (!marks_any(marks, pipeline->scope.rows))
+		return false;
+	return (pipeline->defers_checks && pipeline_gives_rows(pipeline)) ||
+		   pipeline_check_rows(pipeline, marks);
 }
 
 /*
@@ -355,10 +364,7 @@ read_all(void *context)
 	Pipeline *pipeline = run->pipeline;
 
 	for (Word *marks; (marks = pipeline_next_segment(pipeline)) != NULL;)
-	{
-		pipeline->items_given += pipeline->scope.marked;
 		run->sink.add_segment(run->sink.context, marks);
-	}
 }
 
 void

@@ -39,6 +39,12 @@ typedef struct Pipeline
 	int blind_steps;
 	int row_steps;
 
+	/*
+	 * Set by a sink that wants few of the rows.  While the pipeline gives rows, it then takes only
+	 * its blind steps, and the sink calls pipeline_check_rows() on the rows that it picks.
+	 */
+	bool defers_checks;
+
 	int owing_step; /* the join that is giving its entries, or -1 */
 	bool is_done;
 	double items_given;
@@ -74,6 +80,9 @@ extern Word *pipeline_next_segment(Pipeline *pipeline);
 
 /* Are the items of the segment at hand just its marked rows? */
 extern bool pipeline_gives_rows(const Pipeline *pipeline);
+
+/* Keeps the rows that are visible and pass the steps that are not blind; false if none do. */
+extern bool pipeline_check_rows(Pipeline *pipeline, Word *marks);
 
 /* What the steps that work on items need of them. */
 extern Needs pipeline_item_needs(const Pipeline *pipeline);

@@ -299,6 +299,15 @@ rescan(CustomScanState *node)
 	scan->is_started = scan->is_done = false;
 }
 
+void
+rescan_rows_node(PlanState *parent, PlanState *child)
+{
+	if (parent->chgParam)
+		UpdateChangedParamSet(child, parent->chgParam);
+	if (!child->chgParam)
+		ExecReScan(child);
+}
+
 static void
 end_scan(CustomScanState *node)
 {

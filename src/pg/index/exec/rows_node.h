@@ -12,4 +12,7 @@ extern const CustomScanMethods rows_scan_methods;
 /* NULL unless the node is a BitmapRows. */
 extern Pipeline *pipeline_of_node(PlanState *node);
 
+/* For the rescan of a node that runs its child's pipeline. */
+extern void rescan_rows_node(PlanState *parent, PlanState *child);
+
 #endif

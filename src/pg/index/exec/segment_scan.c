@@ -41,8 +41,9 @@ begin_scan(CustomScanState *node, EState *estate, int flags)
 	{
 		const Var *column = (Var *) lfirst_node(TargetEntry, cell)->expr;
 
-		if (IsA(column, Var) && column_is_never_null(node->ss.ss_currentRelation, column->varattno,
-													 estate->es_snapshot))
+		if (IsA(column, Var) && column->varattno > 0 &&
+			column_is_never_null(node->ss.ss_currentRelation, column->varattno,
+								 estate->es_snapshot))
 			scan->never_null = bms_add_member(scan->never_null, foreach_current_index(cell));
 	}
 }
@@ -150,6 +151,8 @@ segment_scan_fetch(SegmentScan *scan, Tid tid)
 	memcpy(row->tts_values, scan->table_row->tts_values, count * sizeof(Datum));
 	memcpy(row->tts_isnull, scan->table_row->tts_isnull, count * sizeof(bool));
 	ExecStoreVirtualTuple(row);
+	row->tts_tid = scan->table_row->tts_tid;
+	row->tts_tableOid = RelationGetRelid(node->ss_currentRelation);
 	MemoryContextSwitchTo(caller);
 	if (!node->ps.ps_ProjInfo)
 		return row;

@@ -3,7 +3,7 @@
  *		Custom Scan (BitmapSegments): one table's index, under a BitmapRows node.
  *
  * The node returns a single tuple of NULLs, which only says that its turn has come.  BitmapRows
- *then reads its segments through the functions here.  So the server's own Append decides which
+ * then reads its segments through the functions here.  So the server's own Append decides which
  * partitions are read, and prunes them by parameters and by now(), while conditions and
  * expressions are set up once for all of them.
  */

@@ -39,17 +39,24 @@ tid_map(RowSource *source)
 	return source->tids;
 }
 
+Tid
+source_tid(RowSource *source, uint32 row)
+{
+	Tid tid;
+
+	tid_map_tids(tid_map(source), &row, 1, &tid);
+	return tid;
+}
+
 static TupleTableSlot *
 fetch_row(void *context, uint32 row)
 {
 	RowSource *source = context;
-	Tid tid;
 
 	if (!source->scan)
 		return source->rows ? ExecStoreMinimalTuple(list_nth(source->rows, row), source->row, false)
 							: NULL;
-	tid_map_tids(tid_map(source), &row, 1, &tid);
-	return segment_scan_fetch(source->scan, tid);
+	return segment_scan_fetch(source->scan, source_tid(source, row));
 }
 
 void
@@ -58,10 +65,9 @@ source_init(RowSource *source, Scope *scope, const RowsPlan *plan, PlanState *ch
 	*source = (RowSource){.scope = scope, .plan = plan, .child = child};
 	source->history =
 		AllocSetContextCreate(CurrentMemoryContext, "bitmap delivered rows", ALLOCSET_SMALL_SIZES);
-	for (int i = 0; i < plan->input_count && !source->row; i++)
-		if (plan->inputs[i].kind == INPUT_TABLE)
-			source->row =
-				ExecInitExtraTupleSlot(child->state, ExecGetResultType(child), &TTSOpsMinimalTuple);
+	if (plan->reads_table)
+		source->row =
+			ExecInitExtraTupleSlot(child->state, ExecGetResultType(child), &TTSOpsMinimalTuple);
 	scope->fetch_row = fetch_row;
 	scope->fetch_context = source;
 	find_scans(source, child);
@@ -75,6 +81,7 @@ close_segment(RowSource *source)
 	source->has_segment = false;
 	source->tids = NULL;
 	source->rows = NIL;
+	source->row_bytes = 0;
 }
 
 static void
@@ -142,7 +149,10 @@ add_row(RowSource *source, MemorySegments *segments, TupleTableSlot *tuple, Reco
 	MemoryContextSwitchTo(scope->segment_memory);
 	MemoryContextReset(scope->batch_memory);
 	if (tuple && source->row)
+	{
 		source->rows = lappend(source->rows, ExecCopySlotMinimalTuple(tuple));
+		source->row_bytes += GetMemoryChunkSpace(llast(source->rows));
+	}
 	memory_segments_add(segments, record_span(record));
 }
 
@@ -189,7 +199,8 @@ read_ordinary_rows(RowSource *source)
 
 	do
 		add_row(source, segments, tuple, &record);
-	while (!segments->streams && (tuple = next_tuple(source)) != NULL);
+	while (!segments->streams && source->row_bytes < (size_t) work_mem * 1024 &&
+		   (tuple = next_tuple(source)) != NULL);
 	memory_segments_finish(segments);
 	return enter_memory_segment(source, segments);
 }

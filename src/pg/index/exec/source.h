@@ -4,7 +4,7 @@
  *
  * The source is a plan: a BitmapSegments node, or an Append of one for each partition.  A partition
  * with no index that serves has an ordinary scan there, whose rows are made into segments in
- *memory.
+ * memory.
  *
  * A node that returns rows as it goes cannot always keep its view.  A paused cursor must not hold
  * back the reuse of pages, and on a standby nothing can.  The source therefore notes the rows that
@@ -33,7 +33,8 @@ typedef struct RowSource
 	bool has_segment;
 	OpenSegment open;
 	TidMap *tids;
-	List *rows; /* of an ordinary scan, if any input is read from them */
+	List *rows; /* of an ordinary scan, if columns are fetched from them */
+	size_t row_bytes;
 	TupleTableSlot *row;
 
 	/* About this scan's earlier views. */
@@ -59,6 +60,9 @@ source_is_index(const RowSource *source)
 {
 	return source->scan != NULL;
 }
+
+/* For an index's segment. */
+extern Tid source_tid(RowSource *source, uint32 row);
 
 /* For an index's segment: clears the marks of the rows that are not visible, or were delivered. */
 extern void source_keep_wanted(RowSource *source, Word *marks);

@@ -213,8 +213,7 @@ add_aggregate_path(PlannerInfo *root, bool is_distinct, RelOptInfo *input, RelOp
 		if (rows_of_subquery(lfirst(cell)))
 			scans = lappend(scans, lfirst(cell));
 	if (!routes && !scans)
-		return refuse(refusal, "a table is not joined by equal keys, or depends on another's rows",
-					  NULL);
+		return refuse(refusal, NO_ROUTE, NULL);
 	goal.shape = make_shape(root, is_distinct ? query->distinctClause : query->groupClause,
 							goal.target, goal.having, refusal);
 	if (!goal.shape)
@@ -225,15 +224,6 @@ add_aggregate_path(PlannerInfo *root, bool is_distinct, RelOptInfo *input, RelOp
 		best = cheaper_of(path_of_subquery(&goal, lfirst(cell)), best);
 	if (!best)
 		return false;
-
-	Path *cheapest = best;
-
-	foreach (cell, output->pathlist)
-		cheapest = cheaper_of(lfirst(cell), cheapest);
-
-	bool wins = cheapest == best;
-
-	add_path(output, best);
-	*refusal = (Refusal){"an ordinary plan is estimated to cost less", NULL};
-	return wins && list_member_ptr(output->pathlist, best);
+	*refusal = (Refusal){COSTS_MORE, NULL};
+	return add_path_and_win(output, best);
 }

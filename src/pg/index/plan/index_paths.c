@@ -8,11 +8,14 @@
 
 #include "pg/index/plan/aggregate_path.h"
 #include "pg/index/plan/index_paths.h"
+#include "pg/index/plan/page_path.h"
 #include "pg/index/plan/rows_path.h"
 
 /* A query of many tables has thousands of joins.  Only the small ones, and the whole, get a path.
  */
 #define LOOKUPS_IN_PARTIAL_JOIN 2
+
+#define SWITCHED_OFF "bitmap.enable_index_aggregate is off"
 
 bool enable_index_aggregate = true;
 bool explain_declined = false;
@@ -68,7 +71,7 @@ static void
 add_grouping_paths(PlannerInfo *root, bool is_distinct, RelOptInfo *input, RelOptInfo *output)
 {
 	const RelOptInfo *table = first_indexed_table(root);
-	Refusal refusal = {"bitmap.enable_index_aggregate is off", NULL};
+	Refusal refusal = {SWITCHED_OFF, NULL};
 
 	/* The input may also be one partition, or for DISTINCT the output of groups or windows. */
 	if ((input->reloptkind != RELOPT_BASEREL && input->reloptkind != RELOPT_JOINREL) ||
@@ -85,12 +88,31 @@ add_grouping_paths(PlannerInfo *root, bool is_distinct, RelOptInfo *input, RelOp
 		report_refusal(root, table, refusal);
 }
 
+/* A page of groups is the business of add_grouping_paths(). */
+static void
+add_page_paths(PlannerInfo *root, RelOptInfo *output, const FinalPathExtraData *extra)
+{
+	const Query *query = root->parse;
+	const RelOptInfo *table = first_indexed_table(root);
+	Refusal refusal = {enable_index_aggregate ? NULL : SWITCHED_OFF, NULL};
+
+	if (!table || !query->sortClause || extra->count_est == 0 || query->hasAggs ||
+		query->groupClause || query->groupingSets || root->hasHavingQual ||
+		(query->distinctClause && !query->hasDistinctOn))
+		return;
+	if (!(enable_index_aggregate && add_page_path(root, output, extra, &refusal)) &&
+		explain_declined)
+		report_refusal(root, table, refusal);
+}
+
 void
 add_index_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
-					  RelOptInfo *output)
+					  RelOptInfo *output, void *extra)
 {
 	if (stage == UPPERREL_GROUP_AGG || stage == UPPERREL_DISTINCT)
 		add_grouping_paths(root, stage == UPPERREL_DISTINCT, input, output);
 	else if (stage == UPPERREL_FINAL && enable_index_aggregate)
 		add_unnesting_paths(root, input, output);
+	if (stage == UPPERREL_FINAL)
+		add_page_paths(root, output, extra);
 }

@@ -15,6 +15,6 @@ extern void add_index_scan_paths(PlannerInfo *root, RelOptInfo *rel);
 extern void add_index_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer,
 								 RelOptInfo *inner, JoinType type, List *clauses);
 extern void add_index_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
-								  RelOptInfo *output);
+								  RelOptInfo *output, void *extra);
 
 #endif

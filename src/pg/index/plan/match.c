@@ -18,6 +18,7 @@
 #include "pg/index/exec/compile.h"
 #include "pg/index/plan/harmless.h"
 #include "pg/index/plan/match.h"
+#include "pg/index/plan/row_comparison.h"
 
 typedef struct Rewriter
 {
@@ -346,7 +347,8 @@ add_condition(Rewriter *rewriter, const Route *route, const RestrictInfo *condit
 {
 	MatchedStep *step = make_step(STEP_CONDITION, route);
 
-	step->expressions = list_make1(rewrite_whole(rewriter, condition->clause));
+	step->expressions =
+		list_make1(rewrite_whole(rewriter, expand_row_comparison(condition->clause)));
 	rewriter->match->steps = lappend(rewriter->match->steps, step);
 	return step;
 }

@@ -23,6 +23,8 @@ typedef struct Request
 	bool for_aggregate;
 	Bitmapset *counted;  /* outputs that are NOT NULL columns, of which only that matters */
 	Bitmapset *unnested; /* outputs that are an unnest() for one aggregate alone */
+
+	List *fetched; /* for BitmapPage: columns that it reads from the table by itself */
 } Request;
 
 typedef struct MatchedStep

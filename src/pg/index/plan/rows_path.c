@@ -88,6 +88,19 @@ make_segments_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *t
 	return (Plan *) scan;
 }
 
+List *
+make_scan_tlist(List *expressions)
+{
+	List *entries = NIL;
+	ListCell *cell;
+
+	foreach (cell, expressions)
+		entries = lappend(entries, makeTargetEntry(copyObject(lfirst(cell)),
+												   (AttrNumber) (foreach_current_index(cell) + 1),
+												   NULL, false));
+	return entries;
+}
+
 static Plan *
 make_rows_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *target, List *clauses,
 			   List *children)
@@ -112,11 +125,8 @@ make_rows_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *targe
 	}
 
 	/* With no scan tuple of its own, the node would be taken for a scan of relation 0. */
-	foreach (cell, match->inputs ? match->inputs : list_make1(makeBoolConst(false, true)))
-		scan->custom_scan_tlist =
-			lappend(scan->custom_scan_tlist,
-					makeTargetEntry(copyObject(lfirst(cell)),
-									(AttrNumber) (foreach_current_index(cell) + 1), NULL, false));
+	scan->custom_scan_tlist =
+		make_scan_tlist(match->inputs ? match->inputs : list_make1(makeBoolConst(false, true)));
 	scan->scan.plan.targetlist = target;
 	scan->flags = path->flags;
 	scan->custom_plans = children;
@@ -213,9 +223,19 @@ make_source_path(Match *match, List *leaves, Reading *reading)
 	RelOptInfo *table = match->request.route->table;
 	List *given = list_copy(match->table_columns);
 	List *paths = NIL;
+	ListCell *cell;
 	ListCell *leaf;
 	ListCell *path;
 
+	/* Made anew, since at the scan no outer join has marked them as nullable yet. */
+	foreach (cell, match->request.fetched)
+	{
+		const Var *column = lfirst(cell);
+
+		given = lappend(given, makeVar(column->varno, column->varattno, column->vartype,
+									   column->vartypmod, column->varcollid, 0));
+	}
+	match->plan.reads_table = given != NIL;
 	for (int i = 0; i < COLUMNS_MAX; i++)
 		match->plan.positions[i] = NO_POSITION;
 	foreach (leaf, leaves)
@@ -246,10 +266,22 @@ make_source_path(Match *match, List *leaves, Reading *reading)
 	return append;
 }
 
-static bool
+bool
 is_cheaper(const void *path, const void *other)
 {
 	return path && (!other || compare_path_costs((Path *) path, (Path *) other, TOTAL_COST) < 0);
+}
+
+bool
+add_path_and_win(RelOptInfo *rel, Path *path)
+{
+	bool wins = true;
+	ListCell *cell;
+
+	foreach (cell, rel->pathlist)
+		wins &= !is_cheaper(lfirst(cell), path);
+	add_path(rel, path);
+	return wins && list_member_ptr(rel->pathlist, path);
 }
 
 /* A lookup that has an index of its own gives its entries without making tuples. */

@@ -33,4 +33,12 @@ extern RowsPath *as_rows_path(Path *path);
 extern void init_custom_path(CustomPath *path, const CustomPathMethods *methods, RelOptInfo *parent,
 							 PathTarget *target, List *children);
 
+extern List *make_scan_tlist(List *expressions);
+
+/* Of two paths, either of which may be NULL. */
+extern bool is_cheaper(const void *path, const void *other);
+
+/* Adds the path, and returns whether it is the relation's cheapest. */
+extern bool add_path_and_win(RelOptInfo *rel, Path *path);
+
 #endif
