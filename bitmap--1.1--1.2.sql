@@ -31,7 +31,7 @@ COMMENT ON FUNCTION bitmap_track_key(pg_catalog.regclass, pg_catalog.bytea)
 	IS 'the conditions of the triggers of bf_track and cf_track';
 
 CREATE EVENT TRIGGER bitmap_track_setup ON ddl_command_end
-	WHEN TAG IN ('CREATE TRIGGER', 'CREATE SUBSCRIPTION', 'ALTER SUBSCRIPTION')
+	WHEN TAG IN ('CREATE TRIGGER', 'DROP TRIGGER', 'CREATE SUBSCRIPTION', 'ALTER SUBSCRIPTION')
 	EXECUTE FUNCTION bitmap_track_ddl();
 COMMENT ON EVENT TRIGGER bitmap_track_setup
 	IS 'prepares shared filters that are restored or subscribed to';

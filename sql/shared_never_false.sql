@@ -45,6 +45,65 @@ SELECT * FROM spelled('smallint', '42', '42', '042', ' +42 ', E'\t42\n', '-42', 
 SELECT * FROM spelled('integer', '0', '-0', '000', '+0', '+', '0x', ' ');
 SELECT * FROM spelled('bigint', '-9223372036854775808', '-09223372036854775808', '99999999999999999999999');
 
+-- With a char(n) key, "=" ignores the trailing spaces of a varchar. Each row still has one copy.
+CREATE DOMAIN label AS varchar(9);
+CREATE TABLE padded (k varchar, d label) PARTITION BY LIST (k);
+CREATE TABLE padded0 PARTITION OF padded DEFAULT;
+INSERT INTO padded VALUES ('a  ', 'b '), ('a', 'c ');
+SELECT cf_create('p', 100, 1e-9);
+SELECT cf_track('p', 'padded', 'k'), cf_track('p', 'padded', 'd');
+CREATE FUNCTION finds(key char(5)) RETURNS boolean LANGUAGE plpgsql AS $$BEGIN RETURN (SELECT cf_exists('p', key)); END$$;
+INSERT INTO padded VALUES ('e ', 'f ') RETURNING finds('e'), finds('f');
+UPDATE padded SET d = 'g ' WHERE k = 'a';
+DELETE FROM padded WHERE k = 'a';
+SELECT key, EXISTS (SELECT FROM padded WHERE key IN (k, d)), cf_exists('p', key), cf_exists_all('p', ARRAY[key])
+FROM unnest('{a,b,c,e,f,g}'::char(5)[]) AS key;
+SELECT cf_exists('p', 'a  ') AS as_stored, keys FROM cf_stats('p');
+
+-- cf_delete takes only copies that no row needs, whichever column or table has the row.
+CREATE TABLE second AS SELECT 'a' AS k;
+SELECT cf_track('p', 'second', 'k'), cf_insert_all('p', ARRAY['a', 'own']);
+SELECT cf_delete_all('p', ARRAY['a', 'own', 'absent']);
+SELECT cf_delete('p', 'a', wait => false);
+SELECT cf_delete_all('p', ARRAY['absent', 'f']);
+CREATE FUNCTION delete_again() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN PERFORM cf_delete('p', 'a'); RETURN NULL; END$$;
+CREATE TRIGGER z AFTER DELETE ON second FOR EACH ROW EXECUTE FUNCTION delete_again();
+DELETE FROM second;
+DROP TRIGGER z ON second;
+WITH gone AS (DELETE FROM second RETURNING k) SELECT cf_delete('p', k) FROM gone;
+SELECT keys FROM cf_stats('p');
+
+-- Nor does a row whose key was never added take that of another.
+BEGIN;
+DROP TRIGGER p_k_update ON second;
+UPDATE second SET k = 'e';
+DELETE FROM second;
+DROP TABLE second;
+COMMIT;
+SELECT cf_exists('p', 'e');
+
+-- Other processes hear of a trigger's end only after the commit, so that adds the keys of new rows.
+CREATE PROCEDURE write_after(change text) LANGUAGE plpgsql AS $$
+BEGIN
+    CREATE TABLE source (k integer) PARTITION BY LIST (k);
+    CREATE TABLE source0 PARTITION OF source DEFAULT;
+    INSERT INTO source VALUES (1);
+    PERFORM cf_track(cf_create('g', 100, 1e-9), 'source', 'k');
+    COMMIT;
+    EXECUTE change;
+    INSERT INTO source VALUES (2);
+    COMMIT;
+    DROP TABLE source;
+    RAISE NOTICE '% in % keys', cf_exists_all('g', ARRAY[1, 2, 3]), (cf_stats('g')).keys;
+    DROP TABLE g;
+END $$;
+CALL write_after('ALTER TABLE source0 DISABLE TRIGGER USER');
+CALL write_after('ALTER TABLE source0 ENABLE REPLICA TRIGGER g_k_insert');
+CALL write_after('DROP TRIGGER g_k_insert ON source');
+CALL write_after('CREATE OR REPLACE TRIGGER g_k_insert AFTER UPDATE ON source FOR EACH ROW WHEN (false) EXECUTE FUNCTION delete_again()');
+CALL write_after('ALTER TABLE source0 DISABLE TRIGGER USER; ALTER TABLE source0 ENABLE TRIGGER USER');
+DROP TABLE padded, p;
+
 -- PostgreSQL 16 has more spellings of an integer. A filter that tracks nothing reads none of them.
 CREATE TABLE numbers AS SELECT 42 AS k;
 SELECT bf_insert('b', 42);

@@ -103,6 +103,12 @@ element_key_type(Oid element_type)
 	return has_own_key_rule(type) ? type : TEXTOID;
 }
 
+Oid
+compared_key_type(Oid column_type)
+{
+	return getBaseType(column_type) == VARCHAROID ? BPCHAROID : element_key_type(column_type);
+}
+
 inline Key
 key_of_element(Datum element, Oid type)
 {

@@ -76,6 +76,12 @@ extern bool is_key_type(Oid type);
 extern Oid element_key_type(Oid element_type);
 extern Key key_of_element(Datum element, Oid type);
 
+/*
+ * The same for a column that "=" may compare with any key.  That is bpchar for a varchar, whose
+ * trailing spaces do not count if the key is a char(n).
+ */
+extern Oid compared_key_type(Oid column_type);
+
 /* Whether "=" on a column of a key's type holds only between values that are one key. */
 extern bool keys_are_equal_as_bytes(Oid type, Oid collation);
 

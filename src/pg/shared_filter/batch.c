@@ -134,7 +134,8 @@ shared_probe(SharedTable *table, const KeyBatch *batch)
 		{
 			CHECK_FOR_INTERRUPTS();
 			batch->reported[position_of(&walk, n)] =
-				shard_tree_contains(&tree.shards, hash_of(&walk, n));
+				batch->removes ? shard_tree_remove(&tree.shards, hash_of(&walk, n))
+							   : shard_tree_contains(&tree.shards, hash_of(&walk, n));
 		}
 		stored_tree_unpin(&tree);
 	}

@@ -22,7 +22,7 @@ typedef struct KeyBatch
 	bool were_added;
 } KeyBatch;
 
-/* Answers as of the active snapshot. */
+/* Answers as of the active snapshot.  With "removes", each true uses up a copy, in memory only. */
 extern void shared_probe(SharedTable *table, const KeyBatch *batch);
 
 extern void shared_change(SharedTable *table, const KeyBatch *batch);

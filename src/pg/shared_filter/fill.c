@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "catalog/pg_operator.h"
@@ -51,18 +52,53 @@ sort_key(Tuplesortstate *sort, TupleTableSlot *slot, SharedKey key, uint64 roots
 	tuplesort_puttupleslot(sort, ExecStoreVirtualTuple(slot));
 }
 
-/*
- * Reads the rows as they are now, whatever the isolation level.  But a key may be removed only by
- * one who sees its addition, so the keys of rows that the transaction cannot see stay.
- */
-static void
-sort_rows(Tuplesortstate *sort, TupleTableSlot *slot, Relation source, AttrNumber column,
-		  uint64 roots, bool removes)
+static Tuplesortstate *
+begin_sort(const TupleTableSlot *slot)
 {
-	Oid type = element_key_type(TupleDescAttr(RelationGetDescr(source), column - 1)->atttypid);
-	Snapshot latest = RegisterSnapshot(GetLatestSnapshot());
-	Snapshot own = RegisterSnapshot(GetTransactionSnapshot());
-	TableScanDesc scan = table_beginscan(source, latest, 0, NULL);
+	AttrNumber column = SORT_ROOT + 1;
+	Oid less = Int8LessOperator;
+	Oid collation = InvalidOid;
+	bool nulls_first = false;
+
+	return tuplesort_begin_heap(slot->tts_tupleDescriptor, 1, &column, &less, &collation,
+								&nulls_first, maintenance_work_mem, NULL, 0);
+}
+
+static bool
+next_sorted_key(Tuplesortstate *sort, TupleTableSlot *slot, SharedKey *key)
+{
+	if (!tuplesort_gettupleslot(sort, true, false, slot, NULL))
+		return false;
+	slot_getallattrs(slot);
+	*key = (SharedKey){.id = DatumGetUInt64(slot->tts_values[SORT_ID]),
+					   .hash = DatumGetUInt64(slot->tts_values[SORT_HASH])};
+	return true;
+}
+
+/* Which of a table's rows to take.  A NULL field rules out none. */
+typedef struct RowChoice
+{
+	Snapshot snapshot;
+	Snapshot also_seen_by;
+	Snapshot unseen_by;
+	Bitmapset *root_classes;
+} RowChoice;
+
+/* Roots can be too many for a Bitmapset, so several may share a class. */
+static int
+root_class(SharedKey key, uint64 roots)
+{
+	return (int) (key.id % roots % PG_UINT16_MAX);
+}
+
+static void
+sort_rows(Tuplesortstate *sort, TupleTableSlot *slot, Relation source, const Tracking *tracking,
+		  uint64 roots, RowChoice choice)
+{
+	AttrNumber column = tracking->column;
+	Oid type =
+		tracking_key_type(tracking, TupleDescAttr(RelationGetDescr(source), column - 1)->atttypid);
+	TableScanDesc scan = table_beginscan(source, choice.snapshot, 0, NULL);
 	TupleTableSlot *row = table_slot_create(source, NULL);
 	MemoryContext key_memory =
 		AllocSetContextCreate(CurrentMemoryContext, "bitmap keys", ALLOCSET_DEFAULT_SIZES);
@@ -73,8 +109,9 @@ sort_rows(Tuplesortstate *sort, TupleTableSlot *slot, Relation source, AttrNumbe
 		bool is_null;
 
 		CHECK_FOR_INTERRUPTS();
-		if (removes && IsolationUsesXactSnapshot() &&
-			!table_tuple_fetch_row_version(source, &place, own, row))
+		if ((choice.unseen_by && table_tuple_satisfies_snapshot(source, row, choice.unseen_by)) ||
+			(choice.also_seen_by &&
+			 !table_tuple_fetch_row_version(source, &place, choice.also_seen_by, row)))
 			continue;
 
 		Datum value = slot_getattr(row, column, &is_null);
@@ -87,13 +124,12 @@ sort_rows(Tuplesortstate *sort, TupleTableSlot *slot, Relation source, AttrNumbe
 
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(key_memory);
-		sort_key(sort, slot, key, roots);
+		if (!choice.root_classes || bms_is_member(root_class(key, roots), choice.root_classes))
+			sort_key(sort, slot, key, roots);
 	}
 	MemoryContextDelete(key_memory);
 	ExecDropSingleTupleTableSlot(row);
 	table_endscan(scan);
-	UnregisterSnapshot(own);
-	UnregisterSnapshot(latest);
 }
 
 /* Additions wait for their roots, so that an older snapshot finds each of those changed. */
@@ -107,12 +143,8 @@ pass_sorted_keys(SharedTarget filter, SharedTable *table, Tuplesortstate *sort,
 	do
 	{
 		batch.count = 0;
-		while (batch.count < SORTED_BATCH && tuplesort_gettupleslot(sort, true, false, slot, NULL))
-		{
-			slot_getallattrs(slot);
-			keys[batch.count++] = (SharedKey){.id = DatumGetUInt64(slot->tts_values[SORT_ID]),
-											  .hash = DatumGetUInt64(slot->tts_values[SORT_HASH])};
-		}
+		while (batch.count < SORTED_BATCH && next_sorted_key(sort, slot, &keys[batch.count]))
+			batch.count++;
 		if (removals)
 			BufFileWrite(removals, keys, batch.count * sizeof(SharedKey));
 		else if (batch.count > 0)
@@ -126,21 +158,26 @@ pass_sorted_keys(SharedTarget filter, SharedTable *table, Tuplesortstate *sort,
 
 /* In the order of their roots, the keys of any number of rows write each shard about once. */
 void
-tracking_pass_rows(const Tracking *tracking, Relation source, BufFile *removals)
+tracking_pass_rows(const Tracking *tracking, Relation source, Snapshot known, BufFile *removals)
 {
-	AttrNumber sort_column = SORT_ROOT + 1;
-	Oid less = Int8LessOperator;
-	Oid collation = InvalidOid;
-	bool nulls_first = false;
 	TupleTableSlot *slot = make_sort_slot();
-	Tuplesortstate *sort =
-		tuplesort_begin_heap(slot->tts_tupleDescriptor, 1, &sort_column, &less, &collation,
-							 &nulls_first, maintenance_work_mem, NULL, 0);
+	Tuplesortstate *sort = begin_sort(slot);
 	SharedTable table;
 
 	shared_table_open(&table, tracking->filter, ACCESS_WRITE);
 	CommandCounterIncrement();
-	sort_rows(sort, slot, source, tracking->column, table.parameters.roots, removals != NULL);
+
+	/*
+	 * Read the rows as they are now, whatever the isolation level.  But a key may be removed only
+	 * by one who sees its addition, so the keys of rows that the transaction cannot see stay.
+	 */
+	RowChoice choice = {.snapshot = RegisterSnapshot(GetLatestSnapshot()), .unseen_by = known};
+
+	if (removals && IsolationUsesXactSnapshot())
+		choice.also_seen_by = RegisterSnapshot(GetTransactionSnapshot());
+	sort_rows(sort, slot, source, tracking, table.parameters.roots, choice);
+	UnregisterSnapshot(choice.also_seen_by);
+	UnregisterSnapshot(choice.snapshot);
 	tuplesort_performsort(sort);
 	pass_sorted_keys(tracking->filter, &table, sort, slot, removals);
 	shared_table_close(&table);
@@ -166,4 +203,80 @@ tracking_remove_keys(SharedTarget filter, BufFile *removals)
 	} while (batch.count == SORTED_BATCH);
 	shared_table_close(&table);
 	pfree(keys);
+}
+
+/* Takes the keys root by root, since all the copies of a key must be counted together. */
+static bool
+has_sorted_keys(SharedTable *table, Tuplesortstate *sort, TupleTableSlot *slot)
+{
+	uint64 roots = table->parameters.roots;
+	size_t room = 1;
+	SharedKey *keys = palloc(sizeof(SharedKey));
+	SharedKey key;
+	bool has_all = true;
+
+	for (bool more = next_sorted_key(sort, slot, &key); more && has_all;)
+	{
+		KeyBatch batch = {.removes = true};
+
+		do
+		{
+			CHECK_FOR_INTERRUPTS();
+			if (batch.count == room)
+				keys = repalloc_huge(keys, (room *= 2) * sizeof(SharedKey));
+			keys[batch.count++] = key;
+			more = next_sorted_key(sort, slot, &key);
+		} while (more && key.id % roots == keys[0].id % roots);
+		batch.keys = keys;
+		batch.reported = palloc(batch.count);
+		shared_probe(table, &batch);
+		has_all = memchr(batch.reported, false, batch.count) == NULL;
+		pfree(batch.reported);
+	}
+	pfree(keys);
+	return has_all;
+}
+
+/* The tables are locked before the snapshot is taken, since a rewrite would hide their rows. */
+bool
+has_copy_for_each_row(SharedTable *table, SharedTarget filter, const KeyBatch *removed)
+{
+	TupleTableSlot *slot = make_sort_slot();
+	Tuplesortstate *sort = begin_sort(slot);
+	RowChoice choice = {0};
+	List *sources = NIL;
+	ListCell *source;
+	ListCell *cell;
+
+	for (size_t i = 0; i < removed->count; i++)
+		if (removed->reported[i])
+			choice.root_classes = bms_add_member(
+				choice.root_classes, root_class(removed->keys[i], table->parameters.roots));
+	foreach (cell, tracked_tables(filter.relid))
+	{
+		Relation rel = try_table_open(lfirst_oid(cell), AccessShareLock);
+
+		if (rel)
+			sources = lappend(sources, rel);
+	}
+	PushActiveSnapshot(GetLatestSnapshot());
+	choice.snapshot = GetActiveSnapshot();
+	foreach (source, sources)
+	{
+		Relation rel = lfirst(source);
+
+		if (rel->rd_rel->relkind == RELKIND_RELATION)
+			foreach (cell, trackings_of(rel, filter.schema, true))
+				if (((Tracking *) lfirst(cell))->filter.relid == filter.relid)
+					sort_rows(sort, slot, rel, lfirst(cell), table->parameters.roots, choice);
+		table_close(rel, NoLock);
+	}
+	tuplesort_performsort(sort);
+
+	bool has_all = has_sorted_keys(table, sort, slot);
+
+	PopActiveSnapshot();
+	ExecDropSingleTupleTableSlot(slot);
+	tuplesort_end(sort);
+	return has_all;
 }

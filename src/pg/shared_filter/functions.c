@@ -14,10 +14,12 @@
 #include "utils/snapmgr.h"
 
 #include "pg/runtime/key.h"
+#include "pg/shared_filter/fill.h"
 #include "pg/shared_filter/probe.h"
 #include "pg/shared_filter/sources.h"
 #include "pg/shared_filter/stored_tree.h"
 #include "pg/shared_filter/track.h"
+#include "pg/shared_filter/trigger.h"
 
 typedef enum Action
 {
@@ -41,6 +43,32 @@ create(FunctionCallInfo fcinfo, const ShardKind *kind)
 									  get_func_namespace(fcinfo->flinfo->fn_oid), &parameters));
 }
 
+static bool
+tracks_column(SharedTarget filter)
+{
+	return sources_of(filter)->key_types != NIL;
+}
+
+/*
+ * A copy does not say who added it, so a user may delete only those that no row needs.  Whether the
+ * filter tracks is asked again afterwards, since the change may have waited for cf_track().
+ */
+static void
+delete_keys(SharedTable *table, SharedTarget filter, KeyBatch batch)
+{
+	/* Two transactions that did not wait could both take the one spare copy. */
+	batch.wait |= tracks_column(filter);
+	batch.removes = true;
+	shared_change(table, &batch);
+	if (!memchr(batch.reported, true, batch.count) || !tracks_column(filter))
+		return;
+	if (has_unwritten_removals(filter.relid) || !has_copy_for_each_row(table, filter, &batch))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot delete a key that shared filter \"%s\" may need for a tracked row",
+					   RelationGetRelationName(table->rel)),
+				errhint("Delete the row, which takes its key along, or untrack the column first."));
+}
+
 /*
  * (filter, keys [, wait]).  An insertion answers whether the key was new, the others the opposite.
  */
@@ -57,9 +85,11 @@ act(FunctionCallInfo fcinfo, const ShardKind *kind, Action action, KeyBatch batc
 	else
 	{
 		require_not_subscribed(target);
-		batch.removes = action == ACTION_DELETE;
 		batch.wait = PG_GETARG_BOOL(2);
-		shared_change(&table, &batch);
+		if (action == ACTION_DELETE)
+			delete_keys(&table, target, batch);
+		else
+			shared_change(&table, &batch);
 	}
 	shared_table_close(&table);
 	for (size_t i = 0; i < batch.count; i++)

@@ -124,7 +124,7 @@ read_column(FilterSources *sources, Oid table, AttrNumber column)
 
 	if (keys_are_equal_as_bytes(attribute->atttypid, attribute->attcollation))
 		sources->key_types =
-			list_append_unique_oid(sources->key_types, element_key_type(attribute->atttypid));
+			list_append_unique_oid(sources->key_types, compared_key_type(attribute->atttypid));
 	else
 	{
 		sources->inexact_table = table;
@@ -160,7 +160,7 @@ read_table(Entry *entry, SharedTarget filter, Oid table)
 }
 
 /* Every partition has statement triggers of its own, which depend on the filter. */
-static List *
+List *
 tracked_tables(Oid filter)
 {
 	List *triggers = dependent_triggers(RelationRelationId, filter, INT_MAX);

@@ -9,7 +9,7 @@
 
 typedef struct FilterSources
 {
-	List *key_types;  /* of the tracked columns, from element_key_type(); NIL if there is none */
+	List *key_types;  /* of the tracked columns, from compared_key_type(); NIL if there is none */
 	Oid subscription; /* that writes the filter's rows, if one does */
 
 	/* A column whose "=" is not that of bytes, which version 1.1 agreed to track. */
@@ -23,6 +23,9 @@ extern const FilterSources *sources_of(SharedTarget filter);
 /* Also says whether the filter, as a snapshot sees it, has the keys of the rows that it sees. */
 extern const FilterSources *sources_for_probe(SharedTarget filter, Snapshot snapshot,
 											  bool *is_complete);
+
+/* The OIDs of the tables, each partition among them.  None is locked. */
+extern List *tracked_tables(Oid filter);
 
 /* A subscription would overwrite whatever was written here, so that keys would be lost. */
 extern void require_not_subscribed(SharedTarget filter);

@@ -24,6 +24,7 @@
 #include "pg/runtime/key.h"
 #include "pg/shared_filter/event_switch.h"
 #include "pg/shared_filter/fill.h"
+#include "pg/shared_filter/gap.h"
 #include "pg/shared_filter/track.h"
 
 /* Leaves room in a name for a number and a role. */
@@ -52,6 +53,15 @@ static char *
 condition_naming_filter(const Tracking *tracking)
 {
 	return psprintf("%s IS NOT NULL", filter_constant(tracking));
+}
+
+/* What follows "OLD." or "NEW." in a condition. */
+static const char *
+column_expression(const Tracking *tracking, Oid source)
+{
+	const char *name = quote_identifier(get_attname(source, tracking->column, false));
+
+	return tracking->trims_keys ? psprintf("%s::pg_catalog.bpchar", name) : name;
 }
 
 /* The cast makes the match exact, so that no other function of that name can be chosen. */
@@ -86,7 +96,7 @@ static void
 create_adding_trigger(const Tracking *tracking, Oid source, const char *name, bool for_insert,
 					  bool replace)
 {
-	const char *column = quote_identifier(get_attname(source, tracking->column, false));
+	const char *column = column_expression(tracking, source);
 	char *has_new_key =
 		for_insert
 			? psprintf("NEW.%s IS NOT NULL", column)
@@ -98,14 +108,14 @@ create_adding_trigger(const Tracking *tracking, Oid source, const char *name, bo
 }
 
 static void
-create_row_triggers(const Tracking *tracking, Oid source, const char *column)
+create_row_triggers(const Tracking *tracking, Oid source)
 {
 	create_adding_trigger(tracking, source, trigger_name(tracking->stem, "insert"), true, false);
 	create_adding_trigger(tracking, source, trigger_name(tracking->stem, "update"), false, false);
 	if (tracking->filter.kind->remove)
 		create_trigger(tracking, source, trigger_name(tracking->stem, "delete"), "AFTER DELETE",
 					   "ROW",
-					   psprintf("OLD.%s IS NOT NULL AND %s", quote_identifier(column),
+					   psprintf("OLD.%s IS NOT NULL AND %s", column_expression(tracking, source),
 								condition_naming_filter(tracking)),
 					   false);
 }
@@ -187,8 +197,7 @@ is_interrupted(List *rows, const Tracking *tracking)
 	{
 		const TriggerRow *row = lfirst(cell);
 
-		if (row->tracking.filter.relid == tracking->filter.relid &&
-			row->tracking.column == tracking->column && trigger_is_off(&row->trigger))
+		if (is_same_tracking(&row->tracking, tracking) && trigger_is_off(&row->trigger))
 			return true;
 	}
 	return false;
@@ -210,7 +219,7 @@ add_missed_rows(Oid source, Oid schema, Snapshot before)
 		if (TRIGGER_FOR_INSERT(row->trigger.tgtype) && is_interrupted(old_rows, &row->tracking) &&
 			!is_interrupted(rows, &row->tracking) &&
 			shared_table_has_parameters(row->tracking.filter))
-			tracking_pass_rows(&row->tracking, rel, NULL);
+			tracking_pass_rows(&row->tracking, rel, NULL, NULL);
 	}
 	table_close(rel, NoLock);
 }
@@ -274,11 +283,12 @@ cover_partitions(SharedTarget filter, const char *stem, Oid top, bool fill)
 		if (!tracking)
 			refuse_source(source, "it lacks the triggers of its parent");
 		if (fill && source->rd_rel->relkind == RELKIND_RELATION)
-			tracking_pass_rows(tracking, source, NULL);
+			tracking_pass_rows(tracking, source, NULL, NULL);
 		table_close(source, NoLock);
 		create_statement_triggers(tracking, lfirst_oid(cell));
 		complete_triggers(lfirst_oid(cell), filter.schema);
 	}
+	note_gaps(top, filter.schema);
 }
 
 void
@@ -429,8 +439,12 @@ track_column(SharedTarget filter, Oid source, const char *column)
 				errmsg("shared filter \"%s\" already tracks column \"%s\" of \"%s\"",
 					   get_rel_name(filter.relid), column, RelationGetRelationName(rel)));
 	table_close(rel, NoLock);
+
+	Oid type = get_atttype(source, tracking.column);
+
+	tracking.trims_keys = compared_key_type(type) != element_key_type(type);
 	tracking.stem = choose_stem(filter.relid, source, column);
-	create_row_triggers(&tracking, source, column);
+	create_row_triggers(&tracking, source);
 	cover_partitions(filter, tracking.stem, source, true);
 }
 

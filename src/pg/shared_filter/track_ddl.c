@@ -25,6 +25,7 @@
 
 #include "pg/runtime/arg.h"
 #include "pg/shared_filter/event_switch.h"
+#include "pg/shared_filter/gap.h"
 #include "pg/shared_filter/sources.h"
 #include "pg/shared_filter/track.h"
 #include "pg/shared_filter/tracking.h"
@@ -203,11 +204,19 @@ enables_triggers(const AlterTableCmd *command)
 		   command->subtype == AT_EnableTrigAll || command->subtype == AT_EnableTrigUser;
 }
 
+static bool
+disables_triggers(const AlterTableCmd *command)
+{
+	return command->subtype == AT_DisableTrig || command->subtype == AT_EnableReplicaTrig ||
+		   command->subtype == AT_DisableTrigAll || command->subtype == AT_DisableTrigUser;
+}
+
 /* The event also comes when IF EXISTS has skipped the command, and with it the checks of rights. */
 static void
 follow_alteration(const AlterTableStmt *statement, Oid schema)
 {
 	bool has_enabled = false;
+	bool has_disabled = false;
 	ListCell *cell;
 
 	if (statement->missing_ok && !OidIsValid(RangeVarGetRelid(statement->relation, NoLock, true)))
@@ -216,9 +225,12 @@ follow_alteration(const AlterTableStmt *statement, Oid schema)
 	{
 		follow_command(statement->relation, lfirst(cell), schema);
 		has_enabled |= enables_triggers(lfirst(cell));
+		has_disabled |= disables_triggers(lfirst(cell));
 	}
 	if (has_enabled)
 		resume_trackings(named_relation(statement->relation), schema);
+	if (has_disabled)
+		note_gaps(named_relation(statement->relation), schema);
 }
 
 /* A trigger that adds keys changes what the filter's probes say, even if it never fires. */
@@ -239,6 +251,19 @@ follow_trigger_creation(const CreateTrigStmt *statement, Oid schema)
 			aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, get_rel_name(filter));
 	}
 	complete_triggers(source, schema);
+	if (statement->replace)
+		note_gaps(source, schema);
+}
+
+/* The trigger's name comes after its table's.  With IF EXISTS, the table may not exist either. */
+static void
+follow_trigger_drop(const DropStmt *statement, Oid schema)
+{
+	List *table = list_delete_last(list_copy(linitial(statement->objects)));
+	Oid source = RangeVarGetRelid(makeRangeVarFromNameList(table), NoLock, true);
+
+	if (OidIsValid(source))
+		note_gaps(source, schema);
 }
 
 /*
@@ -279,6 +304,9 @@ SQL_FUNCTION(bitmap_track_ddl)
 		follow_alteration(castNode(AlterTableStmt, statement), schema);
 	else if (IsA(statement, CreateTrigStmt))
 		follow_trigger_creation(castNode(CreateTrigStmt, statement), schema);
+	else if (IsA(statement, DropStmt) &&
+			 castNode(DropStmt, statement)->removeType == OBJECT_TRIGGER)
+		follow_trigger_drop(castNode(DropStmt, statement), schema);
 	else if (IsA(statement, CreateSubscriptionStmt) || IsA(statement, AlterSubscriptionStmt))
 		follow_subscription(schema);
 	disable_table_events_if_unused(schema);

@@ -18,6 +18,7 @@
 #include "utils/memutils.h"
 #include "utils/syscache.h"
 
+#include "pg/runtime/key.h"
 #include "pg/shared_filter/tracking.h"
 
 #define KNOWN_CONDITIONS 31
@@ -41,6 +42,12 @@ track_function(Oid schema)
 						   PointerGetDatum(buildoidvector(NULL, 0)), ObjectIdGetDatum(schema));
 }
 
+Oid
+tracking_key_type(const Tracking *tracking, Oid column_type)
+{
+	return tracking->trims_keys ? BPCHAROID : element_key_type(column_type);
+}
+
 static bool
 read_condition(Node *node, void *context)
 {
@@ -53,6 +60,9 @@ read_condition(Node *node, void *context)
 	if (node && IsA(node, FuncExpr) && castNode(FuncExpr, node)->args &&
 		exprType(linitial(castNode(FuncExpr, node)->args)) == REGCLASSOID)
 		tracking->notes_keys = true;
+	if (node && IsA(node, RelabelType) && exprType(node) == BPCHAROID &&
+		getBaseType(exprType((Node *) castNode(RelabelType, node)->arg)) == VARCHAROID)
+		tracking->trims_keys = true;
 	return expression_tree_walker(node, read_condition, context);
 }
 

@@ -23,12 +23,28 @@ typedef struct Tracking
 	AttrNumber column; /* invalid for a statement's trigger */
 	bool is_inherited; /* from a partitioned table */
 	bool notes_keys;   /* the condition calls NOTE_FUNCTION */
+	bool trims_keys;   /* the condition casts the column to bpchar; see compared_key_type() */
 } Tracking;
+
+/* A whole tracking has one for INSERT and one for UPDATE. */
+#define ADDING_TRIGGERS 2
+
+static inline bool
+is_same_tracking(const Tracking *a, const Tracking *b)
+{
+	return a->filter.relid == b->filter.relid && a->column == b->column;
+}
 
 extern char *trigger_name(const char *stem, const char *role);
 extern bool has_trigger(Oid source, const char *stem, const char *role);
 
 extern Oid track_function(Oid schema);
+
+/*
+ * The type by whose rules the column's values become keys.  It is read from the conditions, since
+ * the trackings that version 1.1 made of a varchar keep its trailing spaces.
+ */
+extern Oid tracking_key_type(const Tracking *tracking, Oid column_type);
 
 /* For a trigger of TRACK_FUNCTION.  If it was made by hand, these return false or raise an error.
  */

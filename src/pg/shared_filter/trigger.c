@@ -30,6 +30,7 @@
 #include "pg/shared_filter/fill.h"
 #include "pg/shared_filter/pending.h"
 #include "pg/shared_filter/sources.h"
+#include "pg/shared_filter/trigger.h"
 
 /* The most keys to hold whatever the memory, well within what a batch can have. */
 #define HELD_KEYS_MAX (1 << (BATCH_POSITION_BITS - 2))
@@ -96,6 +97,30 @@ forget_keys(HeldKeys *held)
 {
 	pfree(held->keys);
 	pfree(held);
+}
+
+static bool
+holds_removals_for(List *list, Oid filter)
+{
+	ListCell *cell;
+
+	foreach (cell, list)
+		if (((HeldKeys *) lfirst(cell))->removes &&
+			((HeldKeys *) lfirst(cell))->filter.relid == filter)
+			return true;
+	return false;
+}
+
+bool
+has_unwritten_removals(Oid filter)
+{
+	ListCell *cell;
+
+	foreach (cell, tracked_tables(filter))
+		if (AfterTriggerPendingOnRel(lfirst_oid(cell)))
+			return true;
+	return open_truncations || holds_removals_for(held_keys, filter) ||
+		   holds_removals_for(late_removals, filter);
 }
 
 static void
@@ -358,20 +383,28 @@ is_being_replicated(SharedTarget filter)
 }
 
 /*
- * A key may be removed only if it was added, which is in doubt while a trigger is off.  A filter
- * that a subscription writes is left to the publisher.
+ * A key may be removed only if it was added, which is in doubt while a trigger is off or missing. A
+ * filter that a subscription writes is left to the publisher.
  */
 static bool
-may_remove_keys(const TriggerData *event, SharedTarget filter)
+may_remove_keys(const TriggerData *event, const Tracking *tracking)
 {
 	const TriggerDesc *all = event->tg_relation->trigdesc;
+	int working = 0;
 
 	for (int i = 0; all && i < all->numtriggers; i++)
-		if (all->triggers[i].tgfoid == event->tg_trigger->tgfoid &&
-			trigger_adds_keys(&all->triggers[i]) && trigger_is_off(&all->triggers[i]) &&
-			tracking_of_trigger(&all->triggers[i]).filter.relid == filter.relid)
-			return false;
-	return !OidIsValid(sources_of(filter)->subscription);
+	{
+		const Trigger *trigger = &all->triggers[i];
+
+		if (trigger->tgfoid != event->tg_trigger->tgfoid || !trigger_adds_keys(trigger) ||
+			trigger_is_off(trigger))
+			continue;
+
+		Tracking other = tracking_of_trigger(trigger);
+
+		working += is_same_tracking(&other, tracking);
+	}
+	return working >= ADDING_TRIGGERS && !OidIsValid(sources_of(tracking->filter)->subscription);
 }
 
 /* The rights are checked here, since the statement that writes the keys may be another user's. */
@@ -384,19 +417,19 @@ tracked_column(FunctionCallInfo fcinfo, const TriggerData *event)
 		TupleDesc row = RelationGetDescr(event->tg_relation);
 		TrackedColumn *tracked = MemoryContextAlloc(fcinfo->flinfo->fn_mcxt, sizeof(*tracked));
 
-		*tracked = (TrackedColumn){
-			.filter = tracking.filter,
-			.column = tracking.column,
-			.notes_keys = tracking.notes_keys,
-			.key_type = element_key_type(TupleDescAttr(row, tracking.column - 1)->atttypid),
-			.is_copied = is_being_restored(event->tg_relation, &tracking) ||
-						 is_being_replicated(tracking.filter)};
+		*tracked =
+			(TrackedColumn){.filter = tracking.filter,
+							.column = tracking.column,
+							.notes_keys = tracking.notes_keys,
+							.key_type = tracking_key_type(
+								&tracking, TupleDescAttr(row, tracking.column - 1)->atttypid),
+							.is_copied = is_being_restored(event->tg_relation, &tracking) ||
+										 is_being_replicated(tracking.filter)};
 		if (!tracked->is_copied)
 		{
 			tracked->filter.kind = shared_table_check(tracking.filter, ACCESS_WRITE);
 			tracked->removes = !TRIGGER_FIRED_BY_INSERT(event->tg_event) &&
-							   tracked->filter.kind->remove &&
-							   may_remove_keys(event, tracking.filter);
+							   tracked->filter.kind->remove && may_remove_keys(event, &tracking);
 			if (!TRIGGER_FIRED_BY_DELETE(event->tg_event))
 				require_not_subscribed(tracking.filter);
 		}
@@ -497,8 +530,7 @@ begin_truncation(const TriggerData *event)
 	const Tracking *rows = tracking_named(trackings_of(source, own.filter.schema, true), own.stem);
 
 	/* A partitioned table has no rows, and the trigger of each partition fires too. */
-	if (!rows || source->rd_rel->relkind != RELKIND_RELATION ||
-		!may_remove_keys(event, rows->filter) ||
+	if (!rows || source->rd_rel->relkind != RELKIND_RELATION || !may_remove_keys(event, rows) ||
 		!shared_table_check(rows->filter, ACCESS_WRITE)->remove)
 		return;
 
@@ -506,7 +538,7 @@ begin_truncation(const TriggerData *event)
 	BufFile *removals = BufFileCreateTemp(false);
 
 	MemoryContextSwitchTo(caller);
-	tracking_pass_rows(rows, source, removals);
+	tracking_pass_rows(rows, source, NULL, removals);
 	note_as_open(&open_truncations, (OpenStatement){.source = RelationGetRelid(source),
 													.filter = rows->filter,
 													.column = rows->column,
