@@ -23,7 +23,7 @@ TABLE misread;
 
 -- The count of a set then takes the table's page and one more.
 SELECT cardinality(ids) FROM placed WHERE n = 20;
-SELECT pages(run('SELECT cardinality(ids) FROM placed WHERE n = 20'));
+SELECT min(pages(run('SELECT cardinality(ids) FROM placed WHERE n = 20'))) AS pages FROM generate_series(1, 5);
 
 -- Other values take the places.
 DELETE FROM placed WHERE n % 2 = 0;

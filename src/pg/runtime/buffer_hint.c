@@ -58,8 +58,14 @@ is_time_to_count_use(void)
 	return (draw >> 16) % READS_PER_USE == 0;
 }
 
-Buffer
-read_buffer_if_hinted(Relation rel, BlockNumber block)
+static inline Buffer
+read_and_remember(Relation rel, BlockNumber block)
+{
+	return *hint_of(rel, block) = ReadBuffer(rel, block);
+}
+
+static inline Buffer
+pin_hinted(Relation rel, BlockNumber block)
 {
 	Buffer hint = *hint_of(rel, block);
 
@@ -67,18 +73,24 @@ read_buffer_if_hinted(Relation rel, BlockNumber block)
 		!ReadRecentBuffer(rel->rd_locator, MAIN_FORKNUM, block, hint))
 		return InvalidBuffer;
 #if PG_VERSION_NUM < 150000
+	/* Later versions count this hit themselves. */
 	pgBufferUsage.shared_blks_hit++;
 #endif
-	if (is_time_to_count_use())
-	{
-		/* A hit has been counted already, and the server will count another. */
-		pgBufferUsage.shared_blks_hit--;
-		ReleaseBuffer(hint);
-		return *hint_of(rel, block) = ReadBuffer(rel, block);
-	}
 	pgstat_count_buffer_read(rel);
 	pgstat_count_buffer_hit(rel);
 	return hint;
+}
+
+/* Only the hint proves that the block exists, so a read that counts as a use is a second one. */
+Buffer
+read_buffer_if_hinted(Relation rel, BlockNumber block)
+{
+	Buffer buffer = pin_hinted(rel, block);
+
+	if (buffer == InvalidBuffer || !is_time_to_count_use())
+		return buffer;
+	ReleaseBuffer(buffer);
+	return read_and_remember(rel, block);
 }
 
 Buffer
@@ -87,7 +99,7 @@ read_buffer_by_hint(Relation rel, BlockNumber block)
 	if (RelationUsesLocalBuffers(rel))
 		return ReadBuffer(rel, block);
 
-	Buffer buffer = read_buffer_if_hinted(rel, block);
+	Buffer buffer = is_time_to_count_use() ? InvalidBuffer : pin_hinted(rel, block);
 
-	return buffer != InvalidBuffer ? buffer : (*hint_of(rel, block) = ReadBuffer(rel, block));
+	return buffer != InvalidBuffer ? buffer : read_and_remember(rel, block);
 }

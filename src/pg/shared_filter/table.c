@@ -19,6 +19,7 @@
 #include "common/shortest_dec.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
+#include "pgstat.h"
 #include "storage/bufmgr.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
@@ -468,34 +469,37 @@ shared_table_next_entry(SharedTable *table, int64 *shard)
 }
 
 /*
- * Looking up buffers is the largest part of a batch's time, so pin the page by a hint.  The heap's
- * fetch then finds it pinned, and skips both its own look-up and its pruning.  So prune here too.
+ * Does what index_fetch_heap() does for a heap, but finds the page by a hint.  Looking up buffers
+ * would make a batch of probes a fifth slower.
  */
-static void
-pin_by_hint(IndexScanDesc scan)
-{
-	IndexFetchHeapData *fetch = (IndexFetchHeapData *) scan->xs_heapfetch;
-	BlockNumber block = ItemPointerGetBlockNumber(&scan->xs_heaptid);
-
-	if (BufferIsValid(fetch->xs_cbuf) && BufferGetBlockNumber(fetch->xs_cbuf) == block)
-		return;
-	table_index_fetch_reset(scan->xs_heapfetch);
-	fetch->xs_cbuf = read_buffer_by_hint(scan->heapRelation, block);
-	heap_page_prune_opt(scan->heapRelation, fetch->xs_cbuf);
-}
-
 bool
 shared_table_fetch(SharedTable *table)
 {
-	pin_by_hint(table->scan);
+	ItemPointerData place = table->scan->xs_heaptid;
+	Buffer buffer = read_buffer_by_hint(table->rel, ItemPointerGetBlockNumber(&place));
+	bool all_dead;
 
-	MemoryContext caller = MemoryContextSwitchTo(table->found->tts_mcxt);
-	bool is_visible = index_fetch_heap(table->scan, table->found);
+	ExecClearTuple(table->found);
+	heap_page_prune_opt(table->rel, buffer);
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
 
-	MemoryContextSwitchTo(caller);
+	bool is_visible = heap_hot_search_buffer(&place, table->rel, buffer, table->snapshot,
+											 &table->tuple, &all_dead, true);
+
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
 	if (is_visible)
+	{
+		pgstat_count_heap_fetch(table->primary_key);
+		ExecStorePinnedBufferHeapTuple(&table->tuple, table->found, buffer);
 		slot_getallattrs(table->found);
-	return is_visible;
+		return true;
+	}
+	ReleaseBuffer(buffer);
+
+	/* This finds no row either, and has the index mark its entry as dead. */
+	if (all_dead)
+		index_fetch_heap(table->scan, table->found);
+	return false;
 }
 
 bool

@@ -43,6 +43,7 @@ typedef struct SharedTable
 	Snapshot snapshot;
 	IndexScanDesc scan;
 	TupleTableSlot *found;   /* the row last read */
+	HeapTupleData tuple;     /* where "found" has it */
 	TupleTableSlot *written; /* the row being written */
 } SharedTable;
 
