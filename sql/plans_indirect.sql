@@ -42,8 +42,8 @@ FROM unnest(ARRAY[
     'id <@ ANY (SELECT b FROM segs WHERE %s) OR g = 7',
     'EXISTS (SELECT FROM segs WHERE %s AND id <@ b) OR g = 7',
     'EXISTS (SELECT FROM segs WHERE %s AND b @> id + 1 AND g %% 5 < length(k)) OR g = 7',
-    'EXISTS (SELECT FROM segs WHERE %s AND id <@ b AND g %% 5 < length(k)) '
-    'AND id <@ (SELECT bitmap_or_agg(b) FROM segs WHERE %1$s)',
+    'EXISTS (SELECT FROM segs WHERE %s AND id <@ b AND g %% 5 < length(k))',
+    'EXISTS (SELECT FROM segs WHERE %s AND b @> id + 1 AND g %% 5 = length(k))',
     'id <@ ANY (SELECT b FROM segs WHERE %s AND g %% 5 < length(k)) OR g = 7']) AS condition,
     judge('SELECT name FROM users WHERE ' || format(condition, $$k IN ('few', 'other')$$),
           'SELECT name FROM users WHERE id = ANY (bitmap ''{29001..29015}''::bigint[]) OR g = 7');
@@ -67,6 +67,12 @@ FROM unnest(ARRAY[
     'sum(id) FROM users WHERE id < 999 AND (id <@ ANY (# AND random() < 2) OR g = 7)',
     'sum(id) FROM users WHERE EXISTS (# AND id <@ b AND g <@ b) OR (g = 7 AND EXISTS (# AND created <@ b))',
     'sum(id) FROM users WHERE id < 999 AND NOT EXISTS (# AND id <@ b AND g > length(k))',
+    'sum(id) FROM users WHERE EXISTS (# AND id <@ b AND g % 5 < length(k))',
+    'sum(id) FROM parts WHERE EXISTS (# AND id <@ b AND g % 5 = length(k)) AND EXISTS (# AND g <@ b AND id > length(k))',
+    'id FROM users WHERE EXISTS (# AND id <@ b AND g % 5 < length(k)) ORDER BY created DESC LIMIT 3 FOR UPDATE',
+    'count(*) FROM users a LEFT JOIN others b ON b.id = a.g - 99
+     WHERE a.id < 999 AND EXISTS (# AND coalesce(b.id, 7) <@ segs.b AND a.g > length(k))',
+    'count(*) FROM users a LEFT JOIN others b ON b.id = a.g AND EXISTS (# AND a.id <@ segs.b AND a.g > length(k)) WHERE a.id < 999',
     'min(id) + max(id) FROM users WHERE id <@ ANY (#) OR g = 7',
     'count(b.id) FROM users a LEFT JOIN others b ON b.id = a.g AND (b.id <@ ANY (#) OR b.g = 7) WHERE a.id < 999',
     'count(*) FROM users a LEFT JOIN others b ON b.id = a.g - 99 WHERE a.id < 999 AND (b.id <@ ANY (#) OR a.g = 7)',

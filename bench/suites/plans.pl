@@ -105,16 +105,16 @@ for (
 	  ours => $ours, plain => [ unaided($ours), @plain ];
 }
 
-# From here on, "rewritten" marks a query whose own side follows "Queries to rewrite" in docs/plans.md.
 my $exists = "$count EXISTS (SELECT FROM segs WHERE $both AND id <@ b AND g % 7 < length(k))";
 
-row 'plans.exists-and' => 'EXISTS with a second condition, rewritten', needs => ['members'], target => $never_a_trap,
-  ours => "$exists AND id <@ (SELECT bitmap_or_agg(b) FROM segs WHERE $both)",
+row 'plans.exists-and' => 'EXISTS with a second condition', needs => ['members'], target => $never_a_trap,
+  ours => $exists,
   plain => [
 	unaided($exists),
 	"$count EXISTS (SELECT FROM segs, unnest(b) AS n WHERE $both AND id = n AND g % 7 < length(k))"
   ];
 
+# From here on, "rewritten" marks a query whose own side follows "Queries to rewrite" in docs/plans.md.
 my $most = q{bitmap '{1..1500000}'};
 
 row 'plans.or-constant' => 'a large constant or a value', needs => ['members'], target => $never_a_trap,

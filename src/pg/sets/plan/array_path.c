@@ -104,11 +104,13 @@ translate_clause(PlannerInfo *root, const RelOptInfo *rel, const RestrictInfo *c
 }
 
 static List *
-with_replaced(List *list, const void *old, void *new)
+with_replaced(List *list, const void *old, void *new, bool appends)
 {
 	List *result = list_copy(list);
 	ListCell *cell;
 
+	if (appends)
+		return lappend(result, new);
 	foreach (cell, result)
 		if (lfirst(cell) == old)
 			lfirst(cell) = new;
@@ -140,25 +142,27 @@ adopt_path(Path *path, RelOptInfo *rel, List *index_copies)
 /*
  * Returns the index paths that the relation would have with "stand_in" in place of "clause".  They
  * are made for a copy of the relation.  Their plans take the quals from the original, and so still
- * test "clause".
+ * test "clause".  If the relation has no such clause, only their index conditions test it.
  */
 static List *
 index_paths_with(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause, RestrictInfo *stand_in)
 {
 	RelOptInfo *copy = makeNode(RelOptInfo);
+	bool is_new =
+		!list_member_ptr(rel->baserestrictinfo, clause) && !list_member_ptr(rel->joininfo, clause);
 	ListCell *cell;
 
 	*copy = *rel;
 	copy->pathlist = copy->partial_pathlist = copy->ppilist = copy->indexlist = NIL;
-	copy->baserestrictinfo = with_replaced(rel->baserestrictinfo, clause, stand_in);
-	copy->joininfo = with_replaced(rel->joininfo, clause, stand_in);
+	copy->baserestrictinfo = with_replaced(rel->baserestrictinfo, clause, stand_in, is_new);
+	copy->joininfo = with_replaced(rel->joininfo, clause, stand_in, false);
 	foreach (cell, rel->indexlist)
 	{
 		IndexOptInfo *index = makeNode(IndexOptInfo);
 
 		*index = *lfirst_node(IndexOptInfo, cell);
 		index->rel = copy;
-		index->indrestrictinfo = with_replaced(index->indrestrictinfo, clause, stand_in);
+		index->indrestrictinfo = with_replaced(index->indrestrictinfo, clause, stand_in, is_new);
 		copy->indexlist = lappend(copy->indexlist, index);
 	}
 	create_index_paths(root, copy);

@@ -248,6 +248,7 @@ create_choice_path(PlannerInfo *root, const Lookups *few, Path *many)
 
 		path->total_cost = Min(many->total_cost, many->pathkeys ? cost * ORDER_SURCHARGE : cost);
 		path->startup_cost = Min(path->startup_cost, path->total_cost);
+		path->rows = clamp_row_est(path->rows * (1 - few->dropped));
 	}
 	return path;
 }

@@ -16,6 +16,10 @@ typedef struct Lookups
 	double ids_max; /* the most ids that it can take */
 	List *sets;
 	double ids; /* how many members those are estimated to have */
+
+	/* The share of the table's rows that the lookups leave out, since a semi join would drop them.
+	 */
+	Selectivity dropped;
 } Lookups;
 
 /*

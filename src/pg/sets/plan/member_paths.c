@@ -47,6 +47,7 @@ typedef struct Lead
 	KeyShape shape;
 	List *sets;
 	double ids;
+	Selectivity dropped; /* see Lookups */
 	bool is_guessed;     /* the planner cannot see one of the sets */
 	List *indexes;       /* for an id scan */
 	IndexOptInfo *index; /* the first of those, or NULL */
@@ -112,7 +113,8 @@ find_lead(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause, Node *condit
 static Lookups
 find_lookups(const Lead *lead, List *pathkeys)
 {
-	Lookups few = {.sets = lead->sets, .ids = lead->ids, .ids_max = ARRAY_IDS_MAX};
+	Lookups few = {
+		.sets = lead->sets, .ids = lead->ids, .ids_max = ARRAY_IDS_MAX, .dropped = lead->dropped};
 	LookupWork by_id_scan = {0, id_scan_work(lead->shape)};
 
 	if (lead->array_paths)
@@ -322,6 +324,29 @@ can_use_indexes(const RelOptInfo *rel)
 	return rel->indexlist != NIL;
 }
 
+/* No scan has the derived test in its qual, so only the array paths can make use of it. */
+static void
+add_semi_join_paths(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause)
+{
+	Node *test = widen_semi_join(root, rel, clause);
+	ListCell *cell;
+	Lead lead;
+
+	if (!test)
+		return;
+
+	RestrictInfo *derived = make_simple_restrictinfo(root, copyObject((Expr *) test));
+
+	derived->security_level = clause->security_level;
+	if (!find_lead(root, rel, derived, test, rel->lateral_relids, &lead))
+		return;
+	Assert(!lead.indexes);
+	lead.dropped = 1 - clause_selectivity(root, test, (int) rel->relid, JOIN_INNER, NULL);
+	foreach (cell, lead.array_paths)
+		((Path *) lfirst(cell))->rows = clamp_row_est(rel->rows * (1 - lead.dropped));
+	add_paths_for_lead(&lead);
+}
+
 void
 add_member_paths(PlannerInfo *root, RelOptInfo *rel)
 {
@@ -338,6 +363,8 @@ add_member_paths(PlannerInfo *root, RelOptInfo *rel)
 		if (find_lead(root, rel, clause, condition, rel->lateral_relids, &lead))
 			add_paths_for_lead(&lead);
 	}
+	foreach (cell, rel->joininfo)
+		add_semi_join_paths(root, rel, lfirst(cell));
 }
 
 static bool

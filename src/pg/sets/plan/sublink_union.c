@@ -9,6 +9,10 @@
  *
  * The query itself keeps its sublink.  The derived test is used only in the branches of a choice:
  * as an index condition in one (array_path.c), and to spare runs of the sublink in the other.
+ *
+ * The same test follows from a sublink that has become a semi join.  If a second condition links
+ * its two sides, set_join.c cannot let the union stand for the sets.  But the table's scan may
+ *still leave out the rows that are in no set, since the join would drop them.
  */
 #include "postgres.h"
 
@@ -21,6 +25,7 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
+#include "optimizer/restrictinfo.h"
 #include "optimizer/subselect.h"
 #include "parser/parse_relation.h"
 #include "parser/parsetree.h"
@@ -38,11 +43,11 @@ extern PGDLLEXPORT Datum pgbitmap_bitmap_or_agg_add(PG_FUNCTION_ARGS);
 /* A sublink over one table of sets, taken apart. */
 typedef struct SetQuery
 {
-	const SubPlan *plan;
-	Query *query;       /* the sublink's, as it was planned */
-	int sets_table;     /* in that query's range table */
-	int key_table;      /* in the outer query's */
-	const OpExpr *test; /* of membership, or NULL */
+	const SubPlan *plan; /* NULL for a semi join */
+	Query *query;        /* that has the table of sets, as it was planned */
+	int sets_table;      /* in that query's range table */
+	int key_table;       /* in the outer query's */
+	const OpExpr *test;  /* of membership, or NULL */
 	int set_argno;
 	Node *key;
 	Var *set;
@@ -56,7 +61,8 @@ typedef struct PlannedUnion
 	dlist_node link;
 	MemoryContextCallback forget;
 	const PlannerInfo *root;
-	int plan_id; /* the sublink's */
+	int plan_id; /* the sublink's, or 0 for a semi join */
+	const Var *set;
 	Node *param; /* NULL if the union is not worth building */
 } PlannedUnion;
 
@@ -86,7 +92,7 @@ with_arguments(Node *node, void *plan)
 	ListCell *number;
 	ListCell *argument;
 
-	if (node && IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
+	if (node && plan && IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
 		forboth (number, ((SubPlan *) plan)->parParam, argument, ((SubPlan *) plan)->args)
 			if (lfirst_int(number) == ((Param *) node)->paramid)
 				return copyObject(lfirst(argument));
@@ -113,7 +119,7 @@ take_membership(SetQuery *sets, Node *test, Var *selected)
 	if (selected && IsA(set, Param) && ((Param *) set)->paramkind == PARAM_EXEC &&
 		list_member_int(sets->plan->paramIds, ((Param *) set)->paramid))
 		set = selected;
-	else if (selected || contain_var_clause(key))
+	else if (selected || (sets->plan && contain_var_clause(key)))
 		return false;
 	else
 		key = with_arguments(key, (void *) sets->plan);
@@ -154,6 +160,16 @@ only_filters(const PlannerInfo *level)
 		   !query->setOperations && !contain_volatile_functions((Node *) query->targetList);
 }
 
+static bool
+can_be_read_again(const SetQuery *sets, List *conditions)
+{
+	const RangeTblEntry *entry = rt_fetch(sets->sets_table, sets->query->rtable);
+
+	return entry->rtekind == RTE_RELATION && entry->relkind != RELKIND_FOREIGN_TABLE &&
+		   !entry->tablesample && !entry->securityQuals &&
+		   !contain_volatile_functions((Node *) conditions);
+}
+
 /* Returns false unless the sublink tests the sets of one table, which can be read a second time. */
 static bool
 take_apart(const PlannerInfo *level, SetQuery *sets)
@@ -167,14 +183,7 @@ take_apart(const PlannerInfo *level, SetQuery *sets)
 		return false;
 	sets->query = level->parse;
 	sets->sets_table = only_table((Node *) sets->query->jointree, &conditions);
-	if (sets->sets_table == 0)
-		return false;
-
-	const RangeTblEntry *entry = rt_fetch(sets->sets_table, sets->query->rtable);
-
-	if (entry->rtekind != RTE_RELATION || entry->relkind == RELKIND_FOREIGN_TABLE ||
-		entry->tablesample || entry->securityQuals ||
-		contain_volatile_functions((Node *) conditions))
+	if (sets->sets_table == 0 || !can_be_read_again(sets, conditions))
 		return false;
 	if (plan->subLinkType == ANY_SUBLINK &&
 		(list_length(plan->paramIds) != 1 ||
@@ -255,11 +264,14 @@ call_of_union(const SetQuery *sets)
 
 /* About how many rows the sublink is sure to be run for: none if a join or a LIMIT may stop it. */
 static double
-rows_tested(PlannerInfo *root)
+rows_tested(PlannerInfo *root, const SetQuery *sets)
 {
+	Relids tables = bms_copy(root->all_baserels);
 	int table;
 
-	if (!bms_get_singleton_member(root->all_baserels, &table) ||
+	if (!sets->plan)
+		tables = bms_del_member(tables, sets->sets_table);
+	if (!bms_get_singleton_member(tables, &table) ||
 		(root->tuple_fraction > 0 && !root->parse->hasAggs))
 		return 0;
 	return find_base_rel(root, table)->rows;
@@ -298,13 +310,14 @@ forget_union(void *planned)
 static Node *
 find_union(PlannerInfo *root, const SetQuery *sets, bool may_plan)
 {
+	int plan_id = sets->plan ? sets->plan->plan_id : 0;
 	dlist_iter each;
 
 	dlist_foreach(each, &planned_unions)
 	{
 		const PlannedUnion *known = dlist_container(PlannedUnion, link, each.cur);
 
-		if (known->root == root && known->plan_id == sets->plan->plan_id)
+		if (known->root == root && known->plan_id == plan_id && equal(known->set, sets->set))
 			return known->param;
 	}
 	if (!may_plan)
@@ -318,13 +331,25 @@ find_union(PlannerInfo *root, const SetQuery *sets, bool may_plan)
 	bool is_copy = above && above->agginfos && !above->simple_rel_array;
 	PlannedUnion *planned = MemoryContextAlloc(root->planner_cxt, sizeof(PlannedUnion));
 
-	*planned = (PlannedUnion){.forget = {.func = forget_union, .arg = planned},
-							  .root = root,
-							  .plan_id = sets->plan->plan_id,
-							  .param = plan_union(is_copy ? above : root, sets, rows_tested(root))};
+	*planned =
+		(PlannedUnion){.forget = {.func = forget_union, .arg = planned},
+					   .root = root,
+					   .plan_id = plan_id,
+					   .set = sets->set,
+					   .param = plan_union(is_copy ? above : root, sets, rows_tested(root, sets))};
 	dlist_push_head(&planned_unions, &planned->link);
 	MemoryContextRegisterResetCallback(root->planner_cxt, &planned->forget);
 	return planned->param;
+}
+
+static Node *
+test_of_union(const SetQuery *sets, Node *united)
+{
+	OpExpr *test = copyObject((OpExpr *) sets->test);
+
+	lfirst(list_nth_cell(test->args, sets->set_argno)) = copyObject(united);
+	lfirst(list_nth_cell(test->args, 1 - sets->set_argno)) = copyObject(sets->key);
+	return (Node *) test;
 }
 
 static Node *
@@ -338,13 +363,11 @@ replace_subplan(PlannerInfo *root, const RelOptInfo *rel, SubPlan *plan, bool ma
 	if (!united || (!may_widen && contain_leaked_vars(sets.key)))
 		return (Node *) plan;
 
-	OpExpr *test = copyObject((OpExpr *) sets.test);
+	Node *test = test_of_union(&sets, united);
 
-	lfirst(list_nth_cell(test->args, sets.set_argno)) = copyObject(united);
-	lfirst(list_nth_cell(test->args, 1 - sets.set_argno)) = copyObject(sets.key);
 	if (sets.has_other_conditions && !may_widen)
 		return (Node *) make_andclause(list_make2(test, plan));
-	return (Node *) test;
+	return test;
 }
 
 /*
@@ -371,6 +394,55 @@ Node *
 widen_sublinks(PlannerInfo *root, const RelOptInfo *rel, Node *condition)
 {
 	return replace_sublinks(root, rel, condition, true);
+}
+
+/* The table that is the whole inner side of a semi join, if the clause mentions one; else NULL. */
+static const RelOptInfo *
+semi_joined_table(PlannerInfo *root, const RestrictInfo *clause)
+{
+	ListCell *cell;
+	int table;
+
+	foreach (cell, root->join_info_list)
+	{
+		const SpecialJoinInfo *join = lfirst(cell);
+
+		if (join->jointype == JOIN_SEMI && bms_get_singleton_member(join->syn_righthand, &table) &&
+			bms_is_member(table, clause->clause_relids))
+			return find_base_rel(root, table);
+	}
+	return NULL;
+}
+
+/*
+ * Only the semi join's own conditions can mention its inner side.  If such a clause may be moved to
+ * the scan of "rel", then no outer join lies between, and a row that fails it for every set is
+ * lost.
+ */
+Node *
+widen_semi_join(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause)
+{
+	const RelOptInfo *inner = semi_joined_table(root, clause);
+	ListCell *cell;
+
+	if (!inner || (list_length(inner->joininfo) == 1 && !inner->has_eclass_joins) ||
+		!join_clause_is_movable_to(clause, rel))
+		return NULL;
+
+	SetQuery sets = {
+		.query = root->parse, .sets_table = (int) inner->relid, .key_table = (int) rel->relid};
+	List *conditions = extract_actual_clauses(inner->baserestrictinfo, false);
+
+	if (!take_membership(&sets, (Node *) clause->clause, NULL) ||
+		!can_be_read_again(&sets, conditions))
+		return NULL;
+	foreach (cell, conditions)
+		if (is_of_table(lfirst(cell), sets.sets_table))
+			sets.filters = lappend(sets.filters, lfirst(cell));
+
+	Node *united = find_union(root, &sets, true);
+
+	return united ? test_of_union(&sets, united) : NULL;
 }
 
 List *

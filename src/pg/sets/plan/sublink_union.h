@@ -13,6 +13,12 @@
  */
 extern Node *widen_sublinks(PlannerInfo *root, const RelOptInfo *rel, Node *condition);
 
+/*
+ * For one of the table's join clauses: a test "key <@ union" that a row must pass to get through a
+ * semi join with further conditions, or NULL.
+ */
+extern Node *widen_semi_join(PlannerInfo *root, RelOptInfo *rel, RestrictInfo *clause);
+
 /* Returns a qual that passes the same rows, but tests the unions that widen_sublinks() planned. */
 extern List *qual_with_unions(PlannerInfo *root, const RelOptInfo *rel, List *qual);
 
