@@ -119,7 +119,13 @@ DECLARE
     keys text[] := '{}';
     outputs text[];
 BEGIN
-    IF roll(3) = 0 THEN
+    IF roll(6) = 0 THEN
+        tables := '#keyed';
+        FOR i IN 0..1 + roll(2) LOOP
+            tables := replace(expand('#pair_of_keyed'), 'FIRST', tables);
+        END LOOP;
+        RETURN format('SELECT v %% 4, count(*), sum(k) FROM %s AS nested GROUP BY 1', tables);
+    ELSIF roll(3) = 0 THEN
         RETURN about('a', '#special_join');
     END IF;
     tables := '#facts ' || tables;
@@ -141,6 +147,19 @@ BEGIN
     RETURN format('SELECT %s FROM %s WHERE %s %s', array_to_string(outputs, ', '), tables,
                   array_to_string(conditions, ' AND '), 'GROUP BY ' || nullif(array_to_string(keys, ', '), ''));
 END $$;
+
+-- Relations of a key "k" and a value "v". Nested, they make one key equal in many tables, and the planner may
+-- then join any of those by any other.
+CALL rules('keyed', '(SELECT id AS k, qty AS v FROM #facts)', '(SELECT id AS k, small AS v FROM #facts WHERE #search)',
+           '(SELECT thing AS k, tag AS v FROM #links)', '(SELECT thing AS k, tag AS v FROM #links WHERE tag > #tag)',
+           '(SELECT k_int AS k, parent AS v FROM #lookup l)');
+CALL rules('also', '', '', '', ' AND x.v > y.v', ' AND y.v < 4');
+CALL rules('pair_of_keyed', '(SELECT * FROM FIRST x WHERE EXISTS (SELECT FROM #keyed y WHERE y.k = x.k#also))',
+           '(SELECT * FROM FIRST x WHERE #not EXISTS (SELECT FROM #keyed y WHERE y.k = x.k#also))',
+           '(SELECT * FROM #keyed x WHERE #not EXISTS (SELECT FROM FIRST y WHERE y.k = x.k#also))',
+           '(SELECT x.k, coalesce(y.v, 1) AS v FROM FIRST x #join #keyed y ON y.k = x.k#also)',
+           '(SELECT y.k, x.v FROM FIRST x JOIN #keyed y ON y.k = x.k#also)',
+           '(SELECT k, x.v FROM FIRST x FULL JOIN #keyed y USING (k))');
 
 CALL rules('special_join',
     'SELECT count(*), sum(price) FROM #facts WHERE #exists',
