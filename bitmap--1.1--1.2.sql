@@ -63,3 +63,21 @@ BEGIN
 	END LOOP;
 END
 $$;
+
+-- The index: text and documents
+
+-- A class for the very type comes before bitmap_ops, so new indexes get these. An older index keeps
+-- bitmap_ops, which stores whole values.
+CREATE OPERATOR CLASS bitmap_tsvector_ops DEFAULT FOR TYPE pg_catalog.tsvector USING bitmap AS
+	OPERATOR 9 pg_catalog.@@ (pg_catalog.tsvector, pg_catalog.tsquery);
+COMMENT ON OPERATOR CLASS bitmap_tsvector_ops USING bitmap IS 'indexes a tsvector by its lexemes';
+
+CREATE OPERATOR CLASS bitmap_jsonb_ops DEFAULT FOR TYPE pg_catalog.jsonb USING bitmap AS
+	OPERATOR 3 pg_catalog.= (pg_catalog.jsonb, pg_catalog.jsonb),
+	OPERATOR 6 pg_catalog.@> (pg_catalog.jsonb, pg_catalog.jsonb),
+	OPERATOR 10 pg_catalog.? (pg_catalog.jsonb, pg_catalog.text),
+	OPERATOR 11 pg_catalog.?| (pg_catalog.jsonb, pg_catalog.text[]),
+	OPERATOR 12 pg_catalog.?& (pg_catalog.jsonb, pg_catalog.text[]),
+	OPERATOR 13 pg_catalog.@? (pg_catalog.jsonb, pg_catalog.jsonpath),
+	OPERATOR 14 pg_catalog.@@ (pg_catalog.jsonb, pg_catalog.jsonpath);
+COMMENT ON OPERATOR CLASS bitmap_jsonb_ops USING bitmap IS 'indexes jsonb by its paths and values';

@@ -4,6 +4,8 @@
  */
 #include "index/code_set.h"
 
+#include <stdlib.h>
+
 #include "core/cursor.h"
 
 void
@@ -28,6 +30,35 @@ code_set_of_range(uint32_t first, uint32_t end)
 	CodeSet set = {0};
 
 	code_set_add(&set, first, end);
+	return set;
+}
+
+void
+code_ranges_add(CodeRanges *ranges, CodeRange range)
+{
+	if (range.first >= range.end)
+		return;
+	MAKE_ROOM(ranges->items, ranges->room, ranges->count + 1);
+	ranges->items[ranges->count++] = range;
+}
+
+static int
+compare_ranges(const void *a, const void *b)
+{
+	/* An array may have a hundred million elements. */
+	host_check_cancel();
+	return (int) ((const CodeRange *) a)->first - (int) ((const CodeRange *) b)->first;
+}
+
+CodeSet
+code_set_of_ranges(CodeRange *ranges, size_t count)
+{
+	CodeSet set = {0};
+
+	if (count > 1)
+		qsort(ranges, count, sizeof(CodeRange), compare_ranges);
+	for (size_t i = 0; i < count; i++)
+		code_set_add(&set, ranges[i].first, ranges[i].end);
 	return set;
 }
 

@@ -22,6 +22,25 @@ typedef struct CodeSet
 	size_t room;
 } CodeSet;
 
+/* In any order.  Start one as all zeros. */
+typedef struct CodeRanges
+{
+	CodeRange *items;
+	size_t count;
+	size_t room;
+} CodeRanges;
+
+static inline bool
+code_range_has(CodeRange range, uint32_t code)
+{
+	return code - range.first < range.end - range.first;
+}
+
+extern void code_ranges_add(CodeRanges *ranges, CodeRange range);
+
+/* Their union.  It sorts them. */
+extern CodeSet code_set_of_ranges(CodeRange *ranges, size_t count);
+
 /* "first" is not below that of any range added before.  The range may be empty. */
 extern void code_set_add(CodeSet *set, uint32_t first, uint32_t end);
 

@@ -21,6 +21,9 @@ typedef uint64_t Tid;
 #define COLUMNS_MAX 32
 #define ROW_ELEMENTS_MAX 100000
 
+/* Of a document.  A tsvector has fewer, since its lexemes take less than a megabyte. */
+#define ROW_KEYS_MAX (1 << 20)
+
 /* More than any value that compression can bring within a B-tree's limit. */
 #define COLUMN_VALUE_MAX_BYTES (1 << 20)
 

@@ -44,7 +44,7 @@ column_is_sound(const StoredColumn *stored, ColumnShape shape, uint32_t rows)
 	if (!shape.multiple)
 		return stored->codes.count == rows && stored->zones.count == 2 * zone_count(rows) &&
 			   stored->zones.max <= stored->codes.max;
-	return stored->lengths.count == rows && stored->lengths.max <= ROW_ELEMENTS_MAX + 1 &&
+	return stored->lengths.count == rows && stored->lengths.max <= ROW_KEYS_MAX + 1 &&
 		   stored->zones.count == zone_count(rows) && stored->zones.max <= stored->codes.count &&
 		   stored->posting_ends.count == codes;
 }

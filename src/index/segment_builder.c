@@ -66,7 +66,7 @@ segment_builder_add_record(SegmentBuilder *builder, Span record)
 		if (shape.multiple)
 		{
 			count = varint_read(&at, end);
-			if (count > ROW_ELEMENTS_MAX + 1)
+			if (count > ROW_KEYS_MAX + 1)
 				fail_index("a row has too many elements");
 			numbers_add(&draft->lengths, count);
 			count -= count > 0;

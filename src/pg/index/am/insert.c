@@ -29,7 +29,7 @@ make_inserter(Relation rel, MemoryContext context)
 	return inserter;
 }
 
-/* A row that fits no page of the log is large enough to be a segment. */
+/* A row that is too large for the log is large enough to be a segment. */
 static void
 insert_large_row(const BitmapIndex *index, Span record)
 {
@@ -60,7 +60,7 @@ bitmap_am_insert(Relation rel, Datum *values, bool *nulls, ItemPointer pointer, 
 	Span record = row_encode(inserter->encoder, rel, pointer, values, nulls);
 
 	pause_point("before-append");
-	if (record.size > LOG_RECORD_MAX)
+	if (!log_takes(inserter->index, record.size))
 		insert_large_row(inserter->index, record);
 	else if (log_append(inserter->index, record))
 		upkeep_for_writer(inserter->index, false);

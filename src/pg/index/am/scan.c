@@ -1,6 +1,7 @@
 /*
  * scan.c
- *		Bitmap index scans.  They are exact, so the table's rows need no recheck.
+ *		Bitmap index scans.  The table's rows need a recheck only for phrases, weights and
+ *jsonpaths.
  */
 #include "postgres.h"
 
@@ -32,6 +33,7 @@ typedef struct BitmapScan
 	IndexView view;
 
 	List *conditions;
+	bool needs_recheck;
 	TIDBitmap *tids;
 	int64 count;
 } BitmapScan;
@@ -69,8 +71,10 @@ bitmap_am_end_scan(IndexScanDesc scan)
 }
 
 static Term *
-condition_of_key(const Scope *scope, ScanKey key)
+condition_of_key(BitmapScan *scan, ScanKey key)
 {
+	const Scope *scope = &scan->scope;
+	ColumnKind kind = scope->types.types[key->sk_attno - 1].kind;
 	SearchSpec spec = {key->sk_attno - 1, SEARCH_IS_NULL, InvalidOid, false};
 	NullableDatum argument = {key->sk_argument, (key->sk_flags & SK_ISNULL) != 0};
 	List *choices = NIL;
@@ -87,10 +91,11 @@ condition_of_key(const Scope *scope, ScanKey key)
 		spec.argument_type = types[1];
 		spec.any = (key->sk_flags & SK_SEARCHARRAY) != 0;
 	}
-	if (!spec.any || argument.isnull || scope->types.types[spec.column].kind == COLUMN_PLAIN)
+	if (!spec.any || argument.isnull || kind == COLUMN_PLAIN || kind_is_document(kind))
 	{
 		Term *search = term_of_search(scope, search_prepare(&scope->types, spec, argument));
 
+		scan->needs_recheck |= !search_is_exact(search->search);
 		return key->sk_flags & SK_SEARCHNOTNULL ? term_of_logic(TERM_NOT, list_make1(search))
 												: search;
 	}
@@ -124,7 +129,7 @@ add_marked_rows(BitmapScan *scan, Segment *segment, const Word *marks)
 		CHECK_FOR_INTERRUPTS();
 		for (uint32 i = 0; i < count; i++)
 			ItemPointerSet(&pointers[i], block.block, offsets[i]);
-		tbm_add_tuples(scan->tids, pointers, (int) count, false);
+		tbm_add_tuples(scan->tids, pointers, (int) count, scan->needs_recheck);
 		scan->count += count;
 		row = Max(block.end, row + 1);
 	}
@@ -181,10 +186,11 @@ bitmap_am_get_bitmap(IndexScanDesc scan, TIDBitmap *tids)
 #endif
 	own->tids = tids;
 	own->conditions = NIL;
+	own->needs_recheck = false;
 	memset(own->numbers, NO_COLUMN, sizeof(own->numbers));
 	for (ScanKey key = scan->keyData; key < scan->keyData + scan->numberOfKeys; key++)
 	{
-		own->conditions = lappend(own->conditions, condition_of_key(&own->scope, key));
+		own->conditions = lappend(own->conditions, condition_of_key(own, key));
 		own->numbers[key->sk_attno - 1] = (int8) (key->sk_attno - 1);
 		own->columns |= UINT32_C(1) << (key->sk_attno - 1);
 	}

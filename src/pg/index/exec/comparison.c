@@ -1,6 +1,6 @@
 /*
  * comparison.c
- *		Matches operators with a column's B-tree family, and with those of arrays and sets.
+ *		Matches operators with a column's B-tree family, and with those of lists and documents.
  */
 #include "postgres.h"
 
@@ -9,10 +9,13 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "pg/common/recognize.h"
 #include "pg/index/exec/comparison.h"
+#include "pg/index/exec/word_search.h"
 
 /* Of an operator between a whole column and something that has no input. */
 typedef struct Sides
@@ -35,7 +38,8 @@ find_sides(const Scope *scope, Oid operator_oid, List *arguments, Sides *sides)
 	bool is_left = column_of(scope, linitial(arguments)) != NO_COLUMN;
 	int column = column_of(scope, list_nth(arguments, !is_left));
 
-	if (column == NO_COLUMN || inputs_in(list_nth(arguments, is_left)))
+	if (column == NO_COLUMN || kind_is_document(scope->types.types[column].kind) ||
+		inputs_in(list_nth(arguments, is_left)))
 		return false;
 	op_input_types(operator_oid, &types[0], &types[1]);
 	*sides = (Sides){column, &scope->types.types[column], is_left, list_nth(arguments, is_left),
@@ -170,11 +174,88 @@ recognize_list(const Scope *scope, ScalarArrayOpExpr *call, Comparison *comparis
 	return true;
 }
 
+/* The search that a function is, with a document on one side of it; or 0. */
+static SearchKind
+document_strategy(Oid function, bool is_left, Oid collation)
+{
+	static const struct
+	{
+		Oid function;
+		bool is_left;
+		SearchKind kind;
+	} searches[] = {{F_TS_MATCH_VQ, true, SEARCH_MATCHES},
+					{F_TS_MATCH_QV, false, SEARCH_MATCHES},
+					{F_JSONB_CONTAINS, true, SEARCH_CONTAINS},
+					{F_JSONB_CONTAINED, false, SEARCH_CONTAINS},
+					{F_JSONB_EXISTS, true, SEARCH_HAS_NAME},
+					{F_JSONB_EXISTS_ANY, true, SEARCH_HAS_ANY_NAME},
+					{F_JSONB_EXISTS_ALL, true, SEARCH_HAS_ALL_NAMES},
+					{F_JSONB_PATH_EXISTS_OPR, true, SEARCH_PATH_EXISTS},
+					{F_JSONB_PATH_MATCH_OPR, true, SEARCH_PATH_MATCHES}};
+
+	if (function == F_JSONB_EQ ||
+		(function == F_TEXTEQ && OidIsValid(collation) && get_collation_isdeterministic(collation)))
+		return SEARCH_EQUAL;
+	for (size_t i = 0; i < lengthof(searches); i++)
+		if (searches[i].function == function && searches[i].is_left == is_left)
+			return searches[i].kind;
+	return 0;
+}
+
+/* Of a call, or of "document op ANY (list)".  Only equality has a negator, and so an ALL. */
+static bool
+recognize_document_search(const Scope *scope, Node *expression, Comparison *comparison)
+{
+	ScalarArrayOpExpr *list =
+		IsA(expression, ScalarArrayOpExpr) ? (ScalarArrayOpExpr *) expression : NULL;
+	List *arguments = list ? list->args : NIL;
+	Oid function = list ? get_opcode(list->opno) : called_function(expression, &arguments);
+	bool negated = function == F_JSONB_NE || function == F_TEXTNE;
+
+	if (list_length(arguments) != 2 || (list && list->useOr == negated))
+		return false;
+
+	bool is_left = list || column_of(scope, linitial(arguments)) != NO_COLUMN;
+	int column = column_of(scope, list_nth(arguments, !is_left));
+
+	if (column == NO_COLUMN || !kind_is_document(scope->types.types[column].kind) ||
+		inputs_in(list_nth(arguments, is_left)))
+		return false;
+	if (negated)
+		function = function == F_JSONB_NE ? F_JSONB_EQ : F_TEXTEQ;
+
+	SearchSpec spec = {column, document_strategy(function, is_left, exprInputCollation(expression)),
+					   InvalidOid, list != NULL, scope->fields[column]};
+
+	*comparison = (Comparison){spec, list_nth(arguments, is_left), negated};
+	return spec.kind != 0;
+}
+
+static bool
+is_exact(const Comparison *comparison)
+{
+	const Const *query = (Const *) comparison->argument;
+
+	if (comparison->spec.kind != SEARCH_MATCHES)
+		return !search_is_of_path(comparison->spec.kind);
+	return IsA(query, Const) && !comparison->spec.any &&
+		   (query->constisnull || words_decide(query->constvalue));
+}
+
+/* The check of the candidates has the argument too, and a subquery must not be set up twice. */
+bool
+recognize_candidates(const Scope *scope, Node *expression, Comparison *comparison)
+{
+	return recognize_document_search(scope, expression, comparison) && !is_exact(comparison) &&
+		   !contain_subplans(comparison->argument);
+}
+
 static bool
 recognize_null_test(const Scope *scope, NullTest *test, Comparison *comparison)
 {
 	SearchSpec spec = {column_of(scope, (Node *) test->arg), SEARCH_IS_NULL, InvalidOid, false};
 
+	spec.field = spec.column == NO_COLUMN ? NULL : scope->fields[spec.column];
 	*comparison = (Comparison){spec, makeBoolConst(true, false), test->nulltesttype == IS_NOT_NULL};
 	return !test->argisrow && spec.column != NO_COLUMN;
 }
@@ -190,6 +271,8 @@ recognize_comparison(const Scope *scope, Node *expression, Comparison *compariso
 		*comparison = (Comparison){is_true, makeBoolConst(true, false), false};
 		return true;
 	}
+	if (recognize_document_search(scope, expression, comparison))
+		return is_exact(comparison);
 	if (IsA(expression, OpExpr))
 		return recognize_operator(scope, (OpExpr *) expression, comparison);
 	if (IsA(expression, ScalarArrayOpExpr))

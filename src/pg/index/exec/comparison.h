@@ -17,6 +17,9 @@ typedef struct Comparison
 
 extern bool recognize_comparison(const Scope *scope, Node *expression, Comparison *comparison);
 
+/* The same for a search that may only give candidates: of words, or by a jsonpath. */
+extern bool recognize_candidates(const Scope *scope, Node *expression, Comparison *comparison);
+
 /* Is it a tree of AND, OR and NOT whose leaves are such comparisons, or have no input? */
 extern bool is_all_searches(const Scope *scope, Node *condition);
 

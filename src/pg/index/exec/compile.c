@@ -70,10 +70,32 @@ make_term(TermKind kind, Node *expression, bool packed, List *arguments)
 	return term;
 }
 
+/* Only if every argument has a sieve, since it would hide the errors of the others. */
+static Term *
+sieve_of_logic(const Term *term)
+{
+	List *sieves = NIL;
+	ListCell *cell;
+
+	foreach (cell, term->arguments)
+	{
+		Term *argument = lfirst(cell);
+
+		if (!argument->is_blind && !argument->sieve)
+			return NULL;
+		sieves = lappend(sieves, argument->is_blind ? argument : argument->sieve);
+	}
+	return make_term(term->kind, NULL, false, sieves);
+}
+
 Term *
 term_of_logic(TermKind kind, List *arguments)
 {
-	return make_term(kind, NULL, false, arguments);
+	Term *term = make_term(kind, NULL, false, arguments);
+
+	if (term && !term->is_blind && (kind == TERM_AND || kind == TERM_OR))
+		term->sieve = sieve_of_logic(term);
+	return term;
 }
 
 static Term *
@@ -88,7 +110,9 @@ make_search(SearchSpec spec, List *arguments)
 	Term *term = make_term(TERM_SEARCH, NULL, false, arguments);
 
 	term->spec = spec;
-	term->needs = NEEDS_ROWS | UINT64CONST(1) << spec.column;
+
+	/* A field is searched by its keys, and so need not be derived. */
+	term->needs = NEEDS_ROWS | (uint64) !spec.field << spec.column;
 	return term;
 }
 
@@ -112,23 +136,36 @@ compile_fixed(const Scope *scope, Node *node, bool packed)
 	return term;
 }
 
+static void
+require_execute_for_field(const Scope *scope, const Field *field)
+{
+	ListCell *cell;
+
+	foreach (cell, scope->node && field ? field->functions : NIL)
+		require_execute(lfirst_oid(cell), OBJECT_FUNCTION);
+}
+
 /* A search does not call its operator, but takes the same right as a call. */
 static Term *
 compile_search(const Scope *scope, Node *node, Comparison comparison)
 {
 	if (scope->node)
 		check_functions_in_node(node, require_execute_in_node, NULL);
+	require_execute_for_field(scope, comparison.spec.field);
 	return negated_if(
 		comparison.negated,
 		make_search(comparison.spec, list_make1(compile_fixed(scope, comparison.argument, false))));
 }
 
 static Term *
-compile_input(const Scope *scope, Node *node, bool packed)
+compile_input(Scope *scope, Node *node, bool packed)
 {
 	Term *term = make_term(TERM_INPUT, node, packed, NIL);
 
 	term->input = input_of(scope, node);
+	if (input_field(scope, term->input))
+		scope->read_fields |= term->input->needs & NEEDS_COLUMNS;
+	require_execute_for_field(scope, input_field(scope, term->input));
 	term->needs = term->input->needs;
 	return input_is_whole_list(scope, term->input) ? NULL : term;
 }
@@ -319,24 +356,73 @@ is_quick(const Scope *scope, const Term *term)
 	return true;
 }
 
+/*
+ * Of words, it is "certain OR (possible IS TRUE AND check)", so only the rows in doubt are read.  A
+ * jsonpath can be NULL for any row, so there the candidates only help to find the true ones.
+ */
+static Term *
+compile_candidates(Scope *scope, Node *node, Comparison comparison)
+{
+	Term *possible = compile_search(scope, node, comparison);
+	Term *term;
+
+	if (comparison.spec.kind == SEARCH_MATCHES)
+	{
+		Term *check = compile_parts((Compiler){scope, false}, node, false);
+		Term *doubt = term_of_logic(TERM_IS_TRUE, list_make1(possible));
+
+		comparison.spec.certainly = true;
+		term =
+			term_of_logic(TERM_OR, list_make2(make_search(comparison.spec, possible->arguments),
+											  term_of_logic(TERM_AND, list_make2(doubt, check))));
+	}
+	else
+		term = compile_value(scope, node, false);
+	term->sieve = possible;
+	return term;
+}
+
+static bool
+has_search(Node *node, void *scope)
+{
+	return node && ((!IsA(node, List) && recognize_comparison(scope, node, &(Comparison){0})) ||
+					expression_tree_walker(node, has_search, scope));
+}
+
+static Term *
+compile_around_search(Compiler compiler, Node *node, bool packed)
+{
+	Comparison comparison;
+
+	if (recognize_comparison(compiler.scope, node, &comparison))
+		return compile_search(compiler.scope, node, comparison);
+	if (recognize_candidates(compiler.scope, node, &comparison) &&
+		comparison.spec.kind == SEARCH_MATCHES)
+		return compile_candidates(compiler.scope, node, comparison);
+	return compile_parts(compiler, node, packed);
+}
+
 static Term *
 compile(Compiler compiler, Node *node, bool packed)
 {
 	Scope *scope = compiler.scope;
 	Bitmapset *inputs = inputs_in(node);
-	Comparison comparison;
 	int only;
 
 	check_stack_depth();
 	if (!inputs)
 		return compile_fixed(scope, node, packed);
-	if (compiler.is_remembered || !bms_get_singleton_member(inputs, &only) ||
-		scope->inputs[only].plan.kind == INPUT_TABLE)
+	if (compiler.is_remembered || !bms_get_singleton_member(inputs, &only))
 		return compile_parts(compiler, node, packed);
-	if (input_is_whole_list(scope, &scope->inputs[only]))
-		return recognize_comparison(scope, node, &comparison)
-				   ? compile_search(scope, node, comparison)
-				   : compile_parts(compiler, node, packed);
+
+	const Input *input = &scope->inputs[only];
+	bool is_whole_json = input_field(scope, input) && (input->needs & NEEDS_ROWS);
+
+	if (input_is_whole_list(scope, input) || input->plan.has_words ||
+		(is_whole_json && has_search(node, scope)))
+		return compile_around_search(compiler, node, packed);
+	if (input->plan.kind == INPUT_TABLE)
+		return compile_parts(compiler, node, packed);
 
 	Term *direct = compile_parts((Compiler){scope, true}, node, packed);
 
@@ -345,7 +431,7 @@ compile(Compiler compiler, Node *node, bool packed)
 
 	Term *term = make_term(TERM_REMEMBERED, node, packed, list_make1(direct));
 
-	term->input = &scope->inputs[only];
+	term->input = input;
 	return term;
 }
 
@@ -365,6 +451,8 @@ compile_condition(Scope *scope, Node *expression)
 	check_stack_depth();
 	if (recognize_comparison(scope, expression, &comparison))
 		return compile_search(scope, expression, comparison);
+	if (recognize_candidates(scope, expression, &comparison))
+		return compile_candidates(scope, expression, comparison);
 	if (IsA(expression, BooleanTest) && ((BooleanTest *) expression)->booltesttype < IS_UNKNOWN)
 		return make_truth_test(
 			(BooleanTest *) expression,

@@ -165,7 +165,8 @@ static void
 split_by_term(Scope *scope, Term *term, const Word *marks, ByTruth rows)
 {
 	int number = only_column(term->needs);
-	bool is_remembered = term->kind == TERM_REMEMBERED && term->input->plan.kind == INPUT_COLUMN;
+	bool is_remembered = term->kind == TERM_REMEMBERED && term->input->plan.kind == INPUT_COLUMN &&
+						 number != NO_COLUMN;
 	RowTest test = {run_term, is_remembered ? linitial(term->arguments) : term, term->needs, false,
 					term->kind != TERM_REMEMBERED};
 
@@ -236,8 +237,7 @@ narrow(Scope *scope, Term *term, bool truth, Word *marks)
 			narrow_by_any(scope, term->arguments, true, truth, marks);
 			break;
 		case TERM_SEARCH:
-			search_narrow(term_search(term, scope), scope->columns[term->spec.column], truth,
-						  marks);
+			search_narrow(term_search(term, scope), scope->stored[term->spec.column], truth, marks);
 			break;
 		default:
 			Assert(term->kind == TERM_FIXED);
@@ -306,6 +306,10 @@ split(Scope *scope, Term *term, const Word *marks)
 static void
 narrow_by_condition(Scope *scope, Term *term, Word *marks)
 {
+	if (term->sieve)
+		narrow(scope, term->sieve, true, marks);
+	if (marks_any(marks, scope->rows))
+		scope_derive(scope, term->needs, marks);
 	if (term->is_blind || !marks_any(marks, scope->rows))
 		narrow(scope, term, true, marks);
 	else if (!is_logic(term))
@@ -342,7 +346,7 @@ conditions_narrow(Scope *scope, List *conditions, Word *marks)
 
 		if (!can_wait(term, scope))
 		{
-			searches_narrow(searches, scope->columns, marks);
+			searches_narrow(searches, scope->stored, marks);
 			searches = NIL;
 			if (!marks_any(marks, scope->rows))
 				return;
@@ -352,5 +356,5 @@ conditions_narrow(Scope *scope, List *conditions, Word *marks)
 		else
 			narrow_by_condition(scope, term, marks);
 	}
-	searches_narrow(searches, scope->columns, marks);
+	searches_narrow(searches, scope->stored, marks);
 }

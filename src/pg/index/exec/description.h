@@ -45,8 +45,16 @@ typedef enum InputKind
 typedef struct InputPlan
 {
 	InputKind kind;
-	int source;   /* the column, or the lookup */
-	int position; /* among the lookup's columns, or in the first child's target list */
+	int source; /* the column, or the lookup */
+
+	/*
+	 * Among the lookup's columns, or in the first child's target list.  For jsonb it is how many
+	 * calls lie between the input and the index's column, or which part of a member it is.
+	 */
+	int position;
+
+	/* Not 0 for a tsvector that the table has, and whose words are in the column "source". */
+	int has_words;
 } InputPlan;
 
 /* Which rows a join gives.  The "row" is the indexed table's, and the "entry" the lookup's. */
@@ -87,6 +95,7 @@ typedef struct RowsPlan
 	/* A child that is an ordinary scan has applied the first steps, and gives these columns. */
 	int scan_steps;
 	int positions[COLUMNS_MAX];
+	int first_fetched; /* after the columns that are inputs */
 	bool reads_table; /* the first child's target list begins with columns that are fetched */
 
 	int input_count;

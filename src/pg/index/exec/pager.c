@@ -177,7 +177,9 @@ copy_fetched_columns(const Pager *pager, TupleTableSlot *row, Datum *values, boo
 	for (int i = first; i < last_attribute(pager); i++)
 	{
 		nulls[i] = true;
-		values[i] = row ? slot_getattr(row, i - first + 1, &nulls[i]) : 0;
+		values[i] =
+			row ? slot_getattr(row, pager->pipeline->plan.first_fetched + i - first + 1, &nulls[i])
+				: 0;
 	}
 }
 

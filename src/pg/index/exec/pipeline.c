@@ -277,6 +277,7 @@ narrow_by_steps(Pipeline *pipeline, int first, int end, Word *marks)
 		conditions = NIL;
 		if (!marks_any(marks, scope->rows))
 			return;
+		scope_derive(scope, needs_of(scope, (Node *) step->expressions), marks);
 		join_narrow(step->join, scope, marks);
 	}
 	conditions_narrow(scope, conditions, marks);
@@ -288,6 +289,8 @@ pipeline_check_rows(Pipeline *pipeline, Word *marks)
 	Scope *scope = &pipeline->scope;
 	int done = pipeline->plan.scan_steps;
 
+	if (pipeline->defers_checks)
+		scope_forget_derived(scope);
 	if (source_is_index(&pipeline->source))
 	{
 		done = pipeline->blind_steps;
@@ -296,14 +299,28 @@ pipeline_check_rows(Pipeline *pipeline, Word *marks)
 	narrow_by_steps(pipeline, done, pipeline->row_steps, marks);
 	scope->marked = marks_count(marks, scope->rows);
 	pipeline->items_given += scope->marked;
+	if (scope->marked > 0)
+		scope_derive(scope, NEEDS_COLUMNS, marks);
 	return scope->marked > 0;
+}
+
+/* The first condition that is not blind may have a sieve that is. */
+static void
+narrow_blindly(Pipeline *pipeline, Word *marks)
+{
+	int next = pipeline->blind_steps;
+	const Term *condition = next < pipeline->row_steps ? pipeline->steps[next].condition : NULL;
+
+	narrow_by_steps(pipeline, 0, next, marks);
+	if (condition && condition->sieve)
+		conditions_narrow(&pipeline->scope, list_make1(condition->sieve), marks);
 }
 
 static bool
 narrow_segment(Pipeline *pipeline, Word *marks)
 {
 	if (source_is_index(&pipeline->source))
-		narrow_by_steps(pipeline, 0, pipeline->blind_steps, marks);
+		narrow_blindly(pipeline, marks);
 	if (!marks_any(marks, pipeline->scope.rows))
 		return false;
 	return (pipeline->defers_checks && pipeline_gives_rows(pipeline)) ||

@@ -4,11 +4,34 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/memutils.h"
 
 #include "pg/index/exec/scope.h"
+
+static void
+describe_field(Scope *scope, InputPlan input, Node *expression)
+{
+	if (input.kind == INPUT_COLUMN)
+		scope->fields[input.source] = field_of_expression(expression, input.position);
+	else if (input.position == MEMBER_VALUE)
+		scope->fields[input.source] = field_of_members(exprType(expression) == TEXTOID);
+}
+
+/* A list or a document as a whole is for searches, and a search gives rows. */
+static Needs
+needs_of_input(const Scope *scope, InputPlan input)
+{
+	if (input.kind == INPUT_LOOKUP || (input.kind == INPUT_TABLE && !input.has_words))
+		return input.kind == INPUT_TABLE ? NEEDS_ROWS : 0;
+
+	bool is_whole = input.kind == INPUT_COLUMN && input.position == 0 &&
+					scope->types.types[input.source].kind != COLUMN_PLAIN;
+
+	return UINT64CONST(1) << input.source | (is_whole || input.has_words ? NEEDS_ROWS : 0);
+}
 
 void
 scope_describe(Scope *scope, const RowsPlan *plan, const Columns *model, List *inputs)
@@ -25,15 +48,13 @@ scope_describe(Scope *scope, const RowsPlan *plan, const Columns *model, List *i
 	for (int i = 0; i < plan->input_count; i++)
 	{
 		InputPlan input = plan->inputs[i];
-		Needs needs = input.kind == INPUT_TABLE ? NEEDS_ROWS : 0;
+		Node *expression = list_nth(inputs, i);
 
-		if (input.kind == INPUT_COLUMN || input.kind == INPUT_ELEMENT)
-			needs = UINT64CONST(1) << input.source;
-
-		/* A list as a whole can only be searched, and a search gives rows. */
-		if (input.kind == INPUT_COLUMN && scope->types.types[input.source].kind != COLUMN_PLAIN)
-			needs |= NEEDS_ROWS;
-		scope->inputs[i] = (Input){input, value_type_of(exprType(list_nth(inputs, i))), needs};
+		if ((input.kind == INPUT_COLUMN || input.kind == INPUT_ELEMENT) &&
+			scope->types.types[input.source].kind == COLUMN_JSON)
+			describe_field(scope, input, expression);
+		scope->inputs[i] =
+			(Input){input, value_type_of(exprType(expression)), needs_of_input(scope, input)};
 	}
 }
 
@@ -83,7 +104,33 @@ scope_enter_segment(Scope *scope, Segment *segment, const int8 *numbers)
 {
 	scope->rows = scope->marked = segment->rows;
 	for (int i = 0; i < scope->types.count; i++)
-		scope->columns[i] = numbers[i] == NO_COLUMN ? NULL : segment_column(segment, numbers[i]);
+	{
+		scope->stored[i] = numbers[i] == NO_COLUMN ? NULL : segment_column(segment, numbers[i]);
+		scope->columns[i] = scope->fields[i] ? NULL : scope->stored[i];
+	}
+}
+
+void
+scope_derive(Scope *scope, Needs needs, const Word *marks)
+{
+	MemoryContext caller = MemoryContextSwitchTo(scope->segment_memory);
+
+	for (int i = 0; i < scope->types.count; i++)
+		if ((needs & scope->read_fields) >> i & 1 && !scope->columns[i] && scope->stored[i])
+			scope->columns[i] = field_derive(scope->fields[i], scope->stored[i], marks);
+	MemoryContextSwitchTo(caller);
+}
+
+/* The new codes will have other meanings, so what was cached by code must go too. */
+void
+scope_forget_derived(Scope *scope)
+{
+	for (int i = 0; i < scope->types.count; i++)
+		if (scope->fields[i] && scope->columns[i])
+		{
+			scope->columns[i] = NULL;
+			scope->segment_number++;
+		}
 }
 
 Node *
@@ -106,7 +153,8 @@ column_of(const Scope *scope, Node *expression)
 {
 	const Input *input = input_of(scope, expression);
 
-	return input && input->plan.kind == INPUT_COLUMN ? input->plan.source : NO_COLUMN;
+	return input && (input->plan.kind == INPUT_COLUMN || input->plan.has_words) ? input->plan.source
+																				: NO_COLUMN;
 }
 
 static bool

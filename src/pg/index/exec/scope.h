@@ -12,6 +12,7 @@
 #include "nodes/execnodes.h"
 
 #include "pg/index/exec/description.h"
+#include "pg/index/exec/field.h"
 #include "pg/index/storage/columns.h"
 
 struct Items;
@@ -45,7 +46,9 @@ typedef struct Scope
 	PlanState *node; /* NULL in the planner, which asks only whether an expression compiles */
 	int input_count;
 	Input *inputs;
-	Columns types; /* of the node's columns */
+	Columns types;              /* of the node's columns */
+	Field *fields[COLUMNS_MAX]; /* for those of jsonb */
+	Needs read_fields;          /* those that some term reads, and does not just search */
 	LookupAccess *lookups[LOOKUPS_MAX];
 
 	/* A run lasts until the node is rescanned.  What is cached notes the number that it is for. */
@@ -57,8 +60,9 @@ typedef struct Scope
 	struct ItemBuffer *free_buffers;
 
 	uint32 rows;
-	uint32 marked; /* at most so many of the rows are still wanted */
-	Column *columns[COLUMNS_MAX];
+	uint32 marked;                /* at most so many of the rows are still wanted */
+	Column *stored[COLUMNS_MAX];  /* what searches read */
+	Column *columns[COLUMNS_MAX]; /* the same, but for a field: NULL, until it is derived */
 	RowFetch *fetch_row;
 	void *fetch_context;
 	Bitmapset *never_null; /* attributes of the fetched rows that are known to have no NULL */
@@ -80,10 +84,31 @@ extern void scope_leave_segment(Scope *scope);
 /* "numbers" has, for each of the node's columns, its number in the segment or NO_COLUMN. */
 extern void scope_enter_segment(Scope *scope, Segment *segment, const int8 *numbers);
 
+/* Derives the fields among "needs".  No row but those marked may be wanted from then on. */
+extern void scope_derive(Scope *scope, Needs needs, const Word *marks);
+
+/* For a caller that goes on to other rows of the same segment. */
+extern void scope_forget_derived(Scope *scope);
+
+/* The field of jsonb that an input is, or is a part of; or NULL. */
+static inline Field *
+input_field(const Scope *scope, const Input *input)
+{
+	bool is_of_column = input->plan.kind == INPUT_COLUMN || input->plan.kind == INPUT_ELEMENT;
+
+	return is_of_column ? scope->fields[input->plan.source] : NULL;
+}
+
+static inline bool
+input_is_document(const Scope *scope, const Input *input)
+{
+	return input->plan.has_words || input_field(scope, input);
+}
+
 static inline bool
 input_is_whole_list(const Scope *scope, const Input *input)
 {
-	return input->plan.kind == INPUT_COLUMN &&
+	return input->plan.kind == INPUT_COLUMN && !scope->fields[input->plan.source] &&
 		   scope->types.types[input->plan.source].kind != COLUMN_PLAIN;
 }
 

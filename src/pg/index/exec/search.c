@@ -14,16 +14,10 @@
 #include "core/cursor.h"
 #include "index/narrow.h"
 #include "pg/index/exec/clocks.h"
+#include "pg/index/exec/json_search.h"
 #include "pg/index/exec/search.h"
+#include "pg/index/exec/word_search.h"
 #include "pg/runtime/set_arg.h"
-
-/* In any order.  Start one as all zeros. */
-typedef struct CodeRanges
-{
-	CodeRange *items;
-	size_t count;
-	size_t room;
-} CodeRanges;
 
 static void
 take_elements(Search *search, Datum argument)
@@ -88,6 +82,20 @@ prepare_members(Search *search, Datum argument)
 		set_load(search->set = datum_set(argument, palloc(sizeof(Set))));
 }
 
+static void
+prepare_documents(Search *search, Datum argument)
+{
+	if (search->spec.any)
+		take_elements(search, argument);
+	else
+	{
+		search->values = palloc(sizeof(Datum));
+		search->values[search->value_count++] = argument;
+	}
+	for (int i = 0; i < search->value_count; i++)
+		search->values[i] = PointerGetDatum(PG_DETOAST_DATUM(search->values[i]));
+}
+
 Search *
 search_prepare(const Columns *columns, SearchSpec spec, NullableDatum argument)
 {
@@ -98,12 +106,23 @@ search_prepare(const Columns *columns, SearchSpec spec, NullableDatum argument)
 	search->is_null = argument.isnull;
 	if (spec.kind == SEARCH_IS_NULL || argument.isnull)
 		return search;
-	if (search->type->kind == COLUMN_BITMAP ||
-		(search->type->kind == COLUMN_PLAIN && spec.kind == SEARCH_CONTAINED))
+	if (kind_is_document(search->type->kind))
+		prepare_documents(search, argument.value);
+	else if (search->type->kind == COLUMN_BITMAP ||
+			 (search->type->kind == COLUMN_PLAIN && spec.kind == SEARCH_CONTAINED))
 		prepare_members(search, argument.value);
 	else
 		prepare_values(search, argument.value);
 	return search;
+}
+
+bool
+search_is_exact(const Search *search)
+{
+	for (int i = 0; search->spec.kind == SEARCH_MATCHES && i < search->value_count; i++)
+		if (!words_decide(search->values[i]))
+			return false;
+	return !search_is_of_path(search->spec.kind);
 }
 
 /* Compares a code's value with "value", as a B-tree's support function does. */
@@ -154,15 +173,6 @@ codes_of_value(Search *search, Column *column, SearchKind kind, Datum value)
 	return bisect_codes(search, column, (CodeRange){0, column->stored.value_count}, kind, value);
 }
 
-static void
-add_range(CodeRanges *ranges, CodeRange range)
-{
-	if (range.first >= range.end)
-		return;
-	MAKE_ROOM(ranges->items, ranges->room, ranges->count + 1);
-	ranges->items[ranges->count++] = range;
-}
-
 /*
  * One family breaks that promise.  A timestamp is compared with a timestamptz as an instant in the
  * session's zone, and where the clocks go forward, 02:30 is a later instant than 03:10.  A local
@@ -180,20 +190,12 @@ add_local_times(Search *search, Column *column, SearchKind kind, TimestampTz val
 	uint32 stride = is_orderly ? near.end - near.first : 1;
 
 	if (kind == SEARCH_LESS || kind == SEARCH_LESS_EQUAL)
-		add_range(ranges, (CodeRange){0, near.first});
+		code_ranges_add(ranges, (CodeRange){0, near.first});
 	if (kind == SEARCH_GREATER || kind == SEARCH_GREATER_EQUAL)
-		add_range(ranges, (CodeRange){near.end, column->stored.value_count});
+		code_ranges_add(ranges, (CodeRange){near.end, column->stored.value_count});
 	for (uint32 code = near.first; code < near.end; code += stride)
-		add_range(ranges, bisect_codes(search, column, (CodeRange){code, code + stride}, kind,
-									   TimestampTzGetDatum(value)));
-}
-
-static int
-compare_ranges(const void *a, const void *b)
-{
-	/* An array may have a hundred million elements. */
-	CHECK_FOR_INTERRUPTS();
-	return (int) ((const CodeRange *) a)->first - (int) ((const CodeRange *) b)->first;
+		code_ranges_add(ranges, bisect_codes(search, column, (CodeRange){code, code + stride}, kind,
+											 TimestampTzGetDatum(value)));
 }
 
 /* The codes whose values compare so with any of the argument's. */
@@ -211,19 +213,17 @@ codes_of_argument(Search *search, Column *column, SearchKind kind)
 	bool is_local =
 		search->type->value.oid == TIMESTAMPOID && search->spec.argument_type == TIMESTAMPTZOID;
 	CodeRanges ranges = {0};
-	CodeSet codes = {0};
 
 	for (int i = 0; i < search->value_count; i++)
 		if (is_local && !TIMESTAMP_NOT_FINITE(DatumGetTimestampTz(search->values[i])))
 			add_local_times(search, column, kind, DatumGetTimestampTz(search->values[i]), &ranges);
 		else
-			add_range(&ranges, codes_of_value(search, column, kind, search->values[i]));
-	if (ranges.count == 0)
-		return codes;
-	qsort(ranges.items, ranges.count, sizeof(CodeRange), compare_ranges);
-	for (size_t i = 0; i < ranges.count; i++)
-		code_set_add(&codes, ranges.items[i].first, ranges.items[i].end);
-	pfree(ranges.items);
+			code_ranges_add(&ranges, codes_of_value(search, column, kind, search->values[i]));
+
+	CodeSet codes = code_set_of_ranges(ranges.items, ranges.count);
+
+	if (ranges.items)
+		pfree(ranges.items);
 	return codes;
 }
 
@@ -241,17 +241,23 @@ null_code(const Column *column)
 	return code_set_of_range(column->stored.value_count, column->code_count);
 }
 
+/*
+ * Nothing is in an empty list, not even NULL; and a list with a NULL never says no.  Returns
+ * whether that settles which rows are false.
+ */
+static bool
+keep_false_by_list(const Search *search, const Column *column, Word *marks)
+{
+	if (search->has_null)
+		marks_clear(marks, column->rows);
+	return search->has_null || (search->spec.any && search->value_count == 0);
+}
+
 static void
 narrow_plain(Search *search, Column *column, bool truth, Word *marks)
 {
-	/* Nothing is in an empty list, not even NULL; and a list with a NULL never says no. */
-	if (!truth && search->spec.any && search->value_count == 0 && !search->has_null)
+	if (!truth && keep_false_by_list(search, column, marks))
 		return;
-	if (!truth && search->has_null)
-	{
-		marks_clear(marks, column->rows);
-		return;
-	}
 
 	CodeSet codes = codes_of_argument(search, column, search->spec.kind);
 
@@ -334,12 +340,47 @@ narrow_multiple(Search *search, Column *column, bool truth, Word *marks)
 		narrow_to_null_lists(column, false, marks);
 }
 
+static void
+narrow_words(const Search *search, Column *column, bool truth, Word *marks)
+{
+	Word *met = marks_none(column->rows);
+
+	for (int i = 0; i < search->value_count; i++)
+	{
+		Word *own = marks_copy(marks, column->rows);
+
+		narrow_to_words(column, search->values[i], search->spec.certainly, own);
+		marks_apply(BIT_OR, met, own, column->rows);
+		pfree(own);
+	}
+	marks_apply(truth ? BIT_AND : BIT_ANDNOT, marks, met, column->rows);
+	pfree(met);
+	narrow_to_null_lists(column, false, marks);
+}
+
+static void
+narrow_documents(const Search *search, Column *column, bool truth, Word *marks)
+{
+	if (search->is_null && search->spec.kind != SEARCH_IS_NULL)
+		marks_clear(marks, column->rows);
+	else if (!truth && keep_false_by_list(search, column, marks))
+		return;
+	else if (search->type->kind == COLUMN_JSON)
+		json_search_narrow(search, column, truth, marks);
+	else if (search->spec.kind == SEARCH_IS_NULL)
+		narrow_to_null_lists(column, truth, marks);
+	else
+		narrow_words(search, column, truth, marks);
+}
+
 void
 search_narrow(Search *search, Column *column, bool truth, Word *marks)
 {
 	bool is_plain = search->type->kind == COLUMN_PLAIN;
 
-	if (search->spec.kind == SEARCH_IS_NULL)
+	if (kind_is_document(search->type->kind))
+		narrow_documents(search, column, truth, marks);
+	else if (search->spec.kind == SEARCH_IS_NULL)
 	{
 		if (!is_plain)
 			narrow_to_null_lists(column, truth, marks);

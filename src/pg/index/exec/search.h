@@ -2,7 +2,8 @@
  * search.h
  *		One comparison of a column with a known value, which a segment answers from its dictionary.
  *
- * It calls nothing but the B-tree class's own comparison, so it may meet the values of dead rows.
+ * It calls nothing but the B-tree class's own comparison, or the operators of jsonb, which cannot
+ *fail. So it may meet the values of dead rows.
  */
 #ifndef BITMAP_PG_SEARCH_H
 #define BITMAP_PG_SEARCH_H
@@ -12,9 +13,10 @@
 #include "nodes/pg_list.h"
 
 #include "index/code_set.h"
+#include "pg/index/exec/field.h"
 #include "pg/index/storage/columns.h"
 
-/* The first eight are the strategy numbers of the operator family. */
+/* All but the last are the strategy numbers of the operator families. */
 typedef enum SearchKind
 {
 	SEARCH_LESS = BTLessStrategyNumber,
@@ -25,6 +27,12 @@ typedef enum SearchKind
 	SEARCH_CONTAINS,
 	SEARCH_OVERLAPS,
 	SEARCH_CONTAINED, /* on an integer column, column <@ set */
+	SEARCH_MATCHES,   /* tsvector @@ tsquery */
+	SEARCH_HAS_NAME,  /* ?, ?| and ?& */
+	SEARCH_HAS_ANY_NAME,
+	SEARCH_HAS_ALL_NAMES,
+	SEARCH_PATH_EXISTS, /* @? and @@; they give candidates, and are never asked for false rows */
+	SEARCH_PATH_MATCHES,
 	SEARCH_IS_NULL
 } SearchKind;
 
@@ -33,7 +41,10 @@ typedef struct SearchSpec
 	int column;
 	SearchKind kind;
 	Oid argument_type; /* as the operator declares it */
-	bool any;          /* the argument is an array of such values, for a plain column */
+	bool any; /* the argument is an array of such values, for a plain column or a document */
+
+	const Field *field; /* where in a jsonb column; NULL is the same as the whole */
+	bool certainly; /* for SEARCH_MATCHES: true for the certain rows, and not for the possible */
 } SearchSpec;
 
 typedef struct Search
@@ -50,6 +61,15 @@ typedef struct Search
 	Set *set;
 	IdRange range;
 } Search;
+
+static inline bool
+search_is_of_path(SearchKind kind)
+{
+	return kind == SEARCH_PATH_EXISTS || kind == SEARCH_PATH_MATCHES;
+}
+
+/* Does the search keep only rows for which its operator is true? */
+extern bool search_is_exact(const Search *search);
 
 /* Can the column's values be compared with those of a type? */
 extern bool search_can_compare(const ColumnType *type, Oid other);

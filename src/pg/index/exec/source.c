@@ -166,7 +166,11 @@ source_row_of_nulls(RowSource *source)
 
 	add_row(source, segments, NULL, &(RecordWriter){0});
 	memory_segments_finish(segments);
-	return enter_memory_segment(source, segments);
+
+	Word *marks = enter_memory_segment(source, segments);
+
+	scope_derive(source->scope, NEEDS_COLUMNS, marks);
+	return marks;
 }
 
 /* A plan may allocate for the whole query in the context that it is called in. */

@@ -56,7 +56,8 @@ term_column(const Term *term, const Scope *scope)
 {
 	const Input *input = term_input(term);
 
-	return input && (input->plan.kind == INPUT_COLUMN || input->plan.kind == INPUT_ELEMENT)
+	return input && (input->plan.kind == INPUT_COLUMN || input->plan.kind == INPUT_ELEMENT) &&
+				   !input_field(scope, input)
 			   ? scope->columns[input->plan.source]
 			   : NULL;
 }
@@ -136,6 +137,23 @@ read_column(const Term *term, Items *items)
 }
 
 static Vector
+read_field(const Term *term, const Field *field, Items *items)
+{
+	const uint32 *codes = items_axis(items, term->input->plan.source);
+	Datum *values = items_buffer(items);
+	bool *nulls = items_buffer(items);
+
+	for (uint32 i = 0; i < items->count; i++)
+	{
+		NullableDatum value = field_value(field, codes[i], term->input->plan.position);
+
+		values[i] = value.value;
+		nulls[i] = value.isnull;
+	}
+	return (Vector){values, nulls_if_any(nulls, items->count)};
+}
+
+static Vector
 read_lookup(const Term *term, Items *items)
 {
 	const LookupColumn *column = lookup_column(term->input, items->scope);
@@ -177,6 +195,8 @@ read_input(const Term *term, Items *items)
 	{
 		case INPUT_COLUMN:
 		case INPUT_ELEMENT:
+			if (input_field(items->scope, term->input))
+				return read_field(term, input_field(items->scope, term->input), items);
 			return read_column(term, items);
 		case INPUT_LOOKUP:
 			return read_lookup(term, items);
@@ -602,7 +622,7 @@ read_search(Term *term, Items *items)
 	{
 		MemoryContextSwitchTo(scope->segment_memory);
 		for (int truth = 0; truth < 2; truth++)
-			search_narrow(term_search(term, scope), scope->columns[term->spec.column], truth,
+			search_narrow(term_search(term, scope), scope->stored[term->spec.column], truth,
 						  term->rows_by_truth[truth] = marks_all(scope->rows));
 		MemoryContextSwitchTo(scope->batch_memory);
 		term->segment_number = scope->segment_number;

@@ -45,6 +45,9 @@ typedef struct Term
 	/* It shows no row's value to any function but the index's own comparisons. */
 	bool is_blind;
 
+	/* If not: NULL, or a blind term that is true at least where this one is. */
+	struct Term *sieve;
+
 	const Input *input;
 	ExprState *state;
 	FunctionCallInfo call;
@@ -74,7 +77,7 @@ extern Search *term_search(Term *term, Scope *scope);
 /* The input that the term is and nothing more, or NULL. */
 extern const Input *term_input(const Term *term);
 
-/* The segment's column if the term is one, or one of its elements; otherwise NULL. */
+/* The stored column if the term is one, or one of its elements; otherwise NULL. */
 extern Column *term_column(const Term *term, const Scope *scope);
 
 /*

@@ -23,6 +23,7 @@
 #include "pg/index/exec/arithmetic.h"
 #include "pg/index/exec/monotone.h"
 #include "pg/index/plan/cost.h"
+#include "pg/index/plan/document_cost.h"
 #include "pg/index/plan/scan_cost.h"
 
 #define PER_CODE 0.3       /* unpacking one, or looking something up by it */
@@ -57,6 +58,8 @@ typedef struct TermSize
 const ColumnCensus *
 census_of_column(const Match *match, int column)
 {
+	if (match->scope.fields[column])
+		return census_of_field(match, column);
 	return &leaf_census(match->model)->columns[match->plan.model.numbers[column]];
 }
 
@@ -245,10 +248,12 @@ add_searches(const Match *match, Node *condition, Searching *searching)
 			all &= add_searches(match, lfirst(cell), searching);
 		return all;
 	}
-	if (!recognize_comparison(&match->scope, condition, &comparison))
+	if (!recognize_comparison(&match->scope, condition, &comparison) &&
+		!recognize_candidates(&match->scope, condition, &comparison))
 		return !inputs_in(condition);
 
-	const ColumnCensus *column = census_of_column(match, comparison.spec.column);
+	const ColumnCensus *column =
+		&leaf_census(match->model)->columns[match->plan.model.numbers[comparison.spec.column]];
 	bool is_narrow = comparison.spec.kind == SEARCH_EQUAL || comparison.spec.kind > SEARCH_GREATER;
 
 	searching->searches++;
@@ -380,7 +385,7 @@ void
 cost_rows(CustomPath *path, const Match *match, List *quick_lookups, Reading *reading)
 {
 	const Path *source = linitial(path->custom_paths);
-	Cost reading_cost = source->total_cost + reading->cost;
+	Cost reading_cost = source->total_cost + reading->cost + cost_of_documents(match, reading);
 	Cost filling = 0;
 	double passes = 1;
 	double items = reading->rows = Max(source->rows, 1);

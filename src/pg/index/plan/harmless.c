@@ -52,7 +52,10 @@ may_fail(Oid function, void *context)
 		case F_JSONB_EQ:
 		case F_JSONB_NE:
 		case F_JSONB_CONTAINS:
+		case F_JSONB_CONTAINED:
 		case F_JSONB_EXISTS:
+		case F_JSONB_EXISTS_ANY:
+		case F_JSONB_EXISTS_ALL:
 		case F_JSONB_OBJECT_FIELD:
 		case F_JSONB_OBJECT_FIELD_TEXT:
 		case F_TS_MATCH_VQ:

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -11,6 +12,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "pg/common/recognize.h"
@@ -24,6 +26,8 @@ typedef struct Rewriter
 {
 	Match *match;
 	Refusal *refusal;
+	bool takes_paths; /* a path into jsonb is a column of its own */
+	bool is_crowded;  /* there were too many columns */
 	bool failed;
 	List *input_plans;
 	List *lookups;       /* their MatchedSteps */
@@ -96,17 +100,30 @@ use_input(Rewriter *rewriter, Node *expression, InputPlan plan)
 	return variable_for(expression, list_length(match->inputs) - 1);
 }
 
-/* The node's number for a column of the model index. */
 static int
-use_column(Match *match, int number)
+add_column(Rewriter *rewriter, int number)
 {
-	RowsPlan *plan = &match->plan;
+	RowsPlan *plan = &rewriter->match->plan;
+
+	if (plan->column_count == COLUMNS_MAX)
+	{
+		rewriter->is_crowded = rewriter->failed = true;
+		return 0;
+	}
+	plan->model.numbers[plan->column_count] = (int8) number;
+	return plan->column_count++;
+}
+
+/* The node's number for a column of the model index.  One of jsonb may have several. */
+static int
+use_column(Rewriter *rewriter, int number)
+{
+	const RowsPlan *plan = &rewriter->match->plan;
 
 	for (int i = 0; i < plan->column_count; i++)
 		if (plan->model.numbers[i] == number)
 			return i;
-	plan->model.numbers[plan->column_count] = (int8) number;
-	return plan->column_count++;
+	return add_column(rewriter, number);
 }
 
 /* An indexed expression need not be NULL where an outer join makes its columns so. */
@@ -116,6 +133,64 @@ find_in_index(const Match *match, Node *node)
 	if (IsA(node, List) || (match->request.route->gives_entries && !IsA(node, Var)))
 		return NO_POSITION;
 	return position_of(match->request.root, node, match->model->columns);
+}
+
+static ColumnKind
+kind_in_index(const Match *match, int number)
+{
+	return number == NO_POSITION ? COLUMN_PLAIN : match->model->types.types[number].kind;
+}
+
+/* NULL unless the expression is a column of jsonb keys, or takes a constant path from one. */
+static Node *
+use_field(Rewriter *rewriter, Node *expression)
+{
+	Match *match = rewriter->match;
+	Node *column = expression;
+	int steps = 0;
+
+	for (; column && find_in_index(match, column) == NO_POSITION; steps++)
+		column = rewriter->takes_paths ? field_parent(column) : NULL;
+	if (!column || kind_in_index(match, find_in_index(match, column)) != COLUMN_JSON)
+		return NULL;
+
+	int input = position_of(match->request.root, expression, match->inputs);
+
+	if (input != NO_POSITION)
+		return variable_for(expression, input);
+	return use_input(
+		rewriter, expression,
+		(InputPlan){INPUT_COLUMN, add_column(rewriter, find_in_index(match, column)), steps});
+}
+
+/* The index has no positions, so a tsvector is searched there and read from the table. */
+static Node *
+use_words(Rewriter *rewriter, Node *expression, int number)
+{
+	Match *match = rewriter->match;
+	Node *column = list_nth(match->model->columns, number);
+
+	match->table_columns = list_append_unique(match->table_columns, column);
+	return use_input(rewriter, expression,
+					 (InputPlan){INPUT_TABLE, use_column(rewriter, number),
+								 position_of(match->request.root, column, match->table_columns),
+								 true});
+}
+
+/* The name and the value of a member are two inputs of one column. */
+static Node *
+use_member(Rewriter *rewriter, int number, Var *part)
+{
+	int column = NO_COLUMN;
+	ListCell *cell;
+
+	foreach (cell, rewriter->input_plans)
+		if (((InputPlan *) lfirst(cell))->kind == INPUT_ELEMENT)
+			column = ((InputPlan *) lfirst(cell))->source;
+	return use_input(rewriter, (Node *) part,
+					 (InputPlan){INPUT_ELEMENT,
+								 column == NO_COLUMN ? add_column(rewriter, number) : column,
+								 part->varattno});
 }
 
 static Node *
@@ -131,13 +206,21 @@ use_elements(Rewriter *rewriter, FuncExpr *call, Node *expression)
 
 	if (number == NO_POSITION && IsA(list, Var))
 		return give_up(rewriter, "%s is not in the index", list);
-	if (number == NO_POSITION || match->model->types.types[number].kind == COLUMN_PLAIN ||
-		call->funcresulttype == RECORDOID)
+
+	ColumnKind kind = kind_in_index(match, number);
+	bool is_members = gives_members((Node *) call);
+
+	if (is_members && kind != COLUMN_JSON)
+		return give_up(rewriter, "%s is not of a column that is indexed by its keys", call);
+	if (!is_members &&
+		((kind != COLUMN_ARRAY && kind != COLUMN_BITMAP) || call->funcresulttype == RECORDOID))
 		return give_up(rewriter, "%s is not of an array or bitmap column", call);
 	if (match->request.route->gives_entries)
 		return give_up(rewriter, "%s is on the nullable side of a join", call);
+	if (is_members)
+		return use_member(rewriter, number, (Var *) expression);
 	return use_input(rewriter, expression,
-					 (InputPlan){INPUT_ELEMENT, use_column(match, number), 0});
+					 (InputPlan){INPUT_ELEMENT, use_column(rewriter, number), 0});
 }
 
 static Node *
@@ -192,7 +275,9 @@ rewrite_variable(Rewriter *rewriter, Node *node)
 	if (input)
 		return input;
 	if (IsA(node, Var) && unnest && (Index) ((Var *) node)->varno == unnest->other->relid &&
-		((Var *) node)->varattno == 1 && exprType(node) == unnest->unnest->funcresulttype)
+		(gives_members((Node *) unnest->unnest)
+			 ? ((Var *) node)->varattno > 0
+			 : ((Var *) node)->varattno == 1 && exprType(node) == unnest->unnest->funcresulttype))
 		return use_elements(rewriter, unnest->unnest, node);
 
 	/* Nothing in the route makes a placeholder NULL, unless it gives entries. */
@@ -225,9 +310,15 @@ rewrite(Node *node, void *context)
 		return node;
 
 	int number = find_in_index(match, node);
+	Node *field = use_field(rewriter, node);
 
+	if (field)
+		return field;
+	if (kind_in_index(match, number) == COLUMN_WORDS)
+		return use_words(rewriter, node, number);
 	if (number != NO_POSITION)
-		return use_input(rewriter, node, (InputPlan){INPUT_COLUMN, use_column(match, number), 0});
+		return use_input(rewriter, node,
+						 (InputPlan){INPUT_COLUMN, use_column(rewriter, number), 0});
 	if (IsA(node, Var) || IsA(node, PlaceHolderVar))
 		return rewrite_variable(rewriter, node);
 	if (IsA(node, CurrentOfExpr))
@@ -256,8 +347,9 @@ rewrite_counted(Rewriter *rewriter, Var *column)
 {
 	Match *match = rewriter->match;
 	int number = find_in_index(match, (Node *) column);
+	ColumnKind kind = kind_in_index(match, number);
 
-	if (number != NO_POSITION && match->model->types.types[number].kind == COLUMN_PLAIN)
+	if (number != NO_POSITION && (kind == COLUMN_PLAIN || kind_is_document(kind)))
 		return rewrite((Node *) column, rewriter);
 	if (number != NO_POSITION)
 		return give_up(rewriter, "%s is needed as a whole", column);
@@ -475,6 +567,11 @@ add_unnest_in_from(Rewriter *rewriter, const Route *route)
 		makeVar((int) route->other->relid, 1, call->funcresulttype, -1, call->funccollid, 0);
 	ListCell *cell;
 
+	if (gives_members((Node *) call))
+		element =
+			call->funcid == F_JSONB_EACH
+				? makeVar(element->varno, MEMBER_VALUE, JSONBOID, -1, InvalidOid, 0)
+				: makeVar(element->varno, MEMBER_VALUE, TEXTOID, -1, DEFAULT_COLLATION_OID, 0);
 	add_unnest(rewriter, route, use_elements(rewriter, call, (Node *) element));
 	foreach (cell, list_concat(in_order_of_execution(root, route->other->baserestrictinfo),
 							   in_order_of_execution(root, route->clauses)))
@@ -537,6 +634,7 @@ describe_inputs(Rewriter *rewriter)
 	match->plan.inputs = palloc(match->plan.input_count * sizeof(InputPlan));
 	foreach (cell, rewriter->input_plans)
 		match->plan.inputs[foreach_current_index(cell)] = *(InputPlan *) lfirst(cell);
+	match->field_censuses = palloc0(match->plan.column_count * sizeof(ColumnCensus));
 	scope_describe(&match->scope, &match->plan, &match->model->types, match->inputs);
 }
 
@@ -624,11 +722,11 @@ check_storage_is_unseen(Rewriter *rewriter)
 		give_up(rewriter, "the query asks how a value is stored", NULL);
 }
 
-Match *
-match_request(const Request *request, LeafIndex *model, Refusal *refusal)
+static Match *
+try_match(const Request *request, LeafIndex *model, Refusal *refusal, bool takes_paths)
 {
 	Match *match = palloc0(sizeof(Match));
-	Rewriter rewriter = {match, refusal};
+	Rewriter rewriter = {match, refusal, takes_paths};
 	ListCell *cell;
 
 	match->request = *request;
@@ -642,6 +740,12 @@ match_request(const Request *request, LeafIndex *model, Refusal *refusal)
 	rewrite_outputs(&rewriter);
 	if (!rewriter.failed)
 		add_steps(&rewriter, routes);
+
+	/* Any number of paths can be taken from the whole document. */
+	if (rewriter.is_crowded && takes_paths)
+		return try_match(request, model, refusal, false);
+	if (rewriter.is_crowded)
+		refuse(refusal, "the query reads too many columns", NULL);
 	if (rewriter.failed)
 		return NULL;
 	describe_inputs(&rewriter);
@@ -651,6 +755,12 @@ match_request(const Request *request, LeafIndex *model, Refusal *refusal)
 		check_lists(&rewriter, ((MatchedStep *) lfirst(cell))->expressions, true);
 	check_storage_is_unseen(&rewriter);
 	return rewriter.failed ? NULL : match;
+}
+
+Match *
+match_request(const Request *request, LeafIndex *model, Refusal *refusal)
+{
+	return try_match(request, model, refusal, true);
 }
 
 static Node *

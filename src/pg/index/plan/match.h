@@ -45,8 +45,9 @@ typedef struct Match
 	List *inputs; /* their expressions in the query */
 	List *steps;
 	List *outputs;
-	List *table_columns; /* the inputs that are read from the table */
-	List *implied;       /* conditions that the model's predicate makes needless */
+	List *table_columns;          /* the inputs that are read from the table */
+	ColumnCensus *field_censuses; /* filled in by census_of_field() */
+	List *implied;                /* conditions that the model's predicate makes needless */
 } Match;
 
 /* NULL if the index does not have all that is needed. */

@@ -32,7 +32,7 @@ read_columns(const IndexOptInfo *info, Columns *columns)
 		columns->count = 0;
 		foreach (cell, info->indextlist)
 			if (!columns_add(columns, exprType((Node *) lfirst_node(TargetEntry, cell)->expr),
-							 InvalidOid))
+							 info->opcintype[foreach_current_index(cell)], InvalidOid))
 				return false;
 		return true;
 	}

@@ -214,12 +214,25 @@ plan_for_match(const Goal *goal, const Match *match)
 	return plan;
 }
 
+/* A few documents are sooner read from the table than put together from their keys. */
+static bool
+has_document(List *columns)
+{
+	ListCell *cell;
+
+	foreach (cell, columns)
+		if (type_is_document(getBaseType(exprType(lfirst(cell)))))
+			return true;
+	return false;
+}
+
 /* If the index lacks one column, the row must be fetched anyway, and gives them all. */
 static RowsPath *
 make_rows_for_page(const Goal *goal, const Route *route, Refusal *refusal)
 {
 	Request request = {goal->root, route, list_concat_copy(goal->keys, goal->columns)};
-	RowsPath *rows = make_rows_path(&request, goal->output, &(Refusal){0});
+	RowsPath *rows =
+		has_document(goal->columns) ? NULL : make_rows_path(&request, goal->output, &(Refusal){0});
 	ListCell *cell;
 
 	if (rows)

@@ -133,7 +133,14 @@ is_unnest(Node *node)
 		   (call->funcid == F_UNNEST_ANYARRAY || identify_function(call->funcid) == OUR_UNNEST);
 }
 
-/* The call, if the relation is one unnest() of the table's rows that gives one column. */
+bool
+gives_members(Node *node)
+{
+	return IsA(node, FuncExpr) && (((FuncExpr *) node)->funcid == F_JSONB_EACH ||
+								   ((FuncExpr *) node)->funcid == F_JSONB_EACH_TEXT);
+}
+
+/* The call, if the relation is one unnest() of the table's rows into one column, or members. */
 static FuncExpr *
 unnest_of(PlannerInfo *root, const RelOptInfo *rel, const RelOptInfo *table)
 {
@@ -144,8 +151,8 @@ unnest_of(PlannerInfo *root, const RelOptInfo *rel, const RelOptInfo *table)
 	const RangeTblEntry *entry = planner_rt_fetch(rel->relid, root);
 	Node *call = linitial_node(RangeTblFunction, entry->functions)->funcexpr;
 
-	return list_length(entry->functions) == 1 && !entry->funcordinality && is_unnest(call) &&
-				   !type_is_rowtype(exprType(call))
+	return list_length(entry->functions) == 1 && !entry->funcordinality &&
+				   (gives_members(call) || (is_unnest(call) && !type_is_rowtype(exprType(call))))
 			   ? (FuncExpr *) call
 			   : NULL;
 }

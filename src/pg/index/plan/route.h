@@ -50,4 +50,7 @@ extern List *sides_of_key(const Route *route, const RestrictInfo *clause);
 
 extern bool is_unnest(Node *node);
 
+/* Is it jsonb_each() or jsonb_each_text()?  In FROM, those count as an unnest. */
+extern bool gives_members(Node *node);
+
 #endif

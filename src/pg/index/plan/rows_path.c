@@ -235,6 +235,7 @@ make_source_path(Match *match, List *leaves, Reading *reading)
 		given = lappend(given, makeVar(column->varno, column->varattno, column->vartype,
 									   column->vartypmod, column->varcollid, 0));
 	}
+	match->plan.first_fetched = list_length(match->table_columns);
 	match->plan.reads_table = given != NIL;
 	for (int i = 0; i < COLUMNS_MAX; i++)
 		match->plan.positions[i] = NO_POSITION;

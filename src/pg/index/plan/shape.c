@@ -216,7 +216,9 @@ add_counted(Shaper *shaper, Node *argument, Node **filter)
 
 	if (is_declared_not_null(shaper->root, argument))
 		add_key(shaper, argument, &shaper->shape->counted);
-	else if (column_type_of(exprType(argument), InvalidOid, &type) && type.kind != COLUMN_PLAIN)
+	else if (column_type_of(exprType(argument), getBaseType(exprType(argument)), InvalidOid,
+							&type) &&
+			 type.kind != COLUMN_PLAIN)
 	{
 		NullTest *test = makeNode(NullTest);
 

@@ -8,6 +8,7 @@
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
+#include "tsearch/ts_type.h"
 #include "utils/array.h"
 #include "utils/arrayaccess.h"
 #include "utils/builtins.h"
@@ -19,6 +20,7 @@
 
 #include "pg/common/recognize.h"
 #include "pg/index/storage/columns.h"
+#include "pg/index/storage/json_keys.h"
 #include "pg/runtime/set_arg.h"
 
 struct RowEncoder
@@ -101,6 +103,12 @@ type_is_bitmap(Oid type)
 }
 
 bool
+type_is_document(Oid type)
+{
+	return type == TSVECTOROID || type == JSONBOID;
+}
+
+bool
 type_is_integer(Oid type)
 {
 	return type == BOOLOID || type == INT2OID || type == INT4OID || type == INT8OID ||
@@ -108,7 +116,7 @@ type_is_integer(Oid type)
 }
 
 bool
-column_type_of(Oid type, Oid collation, ColumnType *result)
+column_type_of(Oid type, Oid class_type, Oid collation, ColumnType *result)
 {
 	Oid base = getBaseType(type);
 	Oid element = get_element_type(base);
@@ -116,6 +124,11 @@ column_type_of(Oid type, Oid collation, ColumnType *result)
 	result->kind = OidIsValid(element) ? COLUMN_ARRAY : COLUMN_PLAIN;
 	if (OidIsValid(element))
 		base = getBaseType(element);
+	else if (type_is_document(class_type))
+	{
+		result->kind = class_type == JSONBOID ? COLUMN_JSON : COLUMN_WORDS;
+		base = BYTEAOID;
+	}
 	else if (type_is_bitmap(base))
 	{
 		result->kind = COLUMN_BITMAP;
@@ -134,10 +147,10 @@ column_type_of(Oid type, Oid collation, ColumnType *result)
 }
 
 bool
-columns_add(Columns *columns, Oid type, Oid collation)
+columns_add(Columns *columns, Oid type, Oid class_type, Oid collation)
 {
 	if (columns->count == COLUMNS_MAX ||
-		!column_type_of(type, collation, &columns->types[columns->count]))
+		!column_type_of(type, class_type, collation, &columns->types[columns->count]))
 		return false;
 
 	const ColumnType *added = &columns->types[columns->count];
@@ -173,7 +186,7 @@ try_columns_of_index(Columns *columns, Relation index)
 	columns->count = 0;
 	for (int i = 0; i < count; i++)
 		if (!columns_add(columns, TupleDescAttr(RelationGetDescr(index), i)->atttypid,
-						 index->rd_indcollation[i]))
+						 index->rd_opcintype[i], index->rd_indcollation[i]))
 			break;
 	columns->order = columns_order(columns).hash;
 
@@ -249,6 +262,14 @@ refuse_size(Relation index, int column, const char *what, int64 size, const char
 }
 
 static inline void
+check_room(const RecordWriter *record, Relation index, int column, size_t size)
+{
+	if (unlikely(record->size + size > RECORD_MAX_BYTES))
+		refuse_size(index, column, "a row", (int64) (record->size + size), "bytes",
+					RECORD_MAX_BYTES);
+}
+
+static inline void
 add_value(RecordWriter *record, const ColumnType *type, Relation index, int column, Datum value)
 {
 	if (type->integers)
@@ -262,9 +283,7 @@ add_value(RecordWriter *record, const ColumnType *type, Relation index, int colu
 
 	if (unlikely(bytes.size > COLUMN_VALUE_MAX_BYTES))
 		refuse_size(index, column, "a value", bytes.size, "bytes", COLUMN_VALUE_MAX_BYTES);
-	if (unlikely(record->size + bytes.size > RECORD_MAX_BYTES))
-		refuse_size(index, column, "a row", (int64) (record->size + bytes.size), "bytes",
-					RECORD_MAX_BYTES);
+	check_room(record, index, column, bytes.size);
 	record_add_bytes(record, bytes);
 }
 
@@ -313,6 +332,32 @@ add_members(RecordWriter *record, Relation index, int column, Datum value)
 		record_add_integer(record, ids[i]);
 }
 
+static void
+add_words(RecordWriter *record, Relation index, int column, Datum value)
+{
+	TSVector vector = DatumGetTSVector(value);
+	const WordEntry *words = ARRPTR(vector);
+
+	if (vector->size > ROW_KEYS_MAX)
+		refuse_size(index, column, "a value", vector->size, "lexemes", ROW_KEYS_MAX);
+	record_add_length(record, vector->size);
+	for (int i = 0; i < vector->size; i++)
+		record_add_bytes(record, (Span){(uint8 *) STRPTR(vector) + words[i].pos, words[i].len});
+	check_room(record, index, column, 0);
+}
+
+static void
+add_json_keys(RecordWriter *record, Relation index, int column, Datum value)
+{
+	RecordWriter keys = {0};
+
+	record_add_length(record, json_to_keys(value, &keys));
+	check_room(record, index, column, keys.size);
+	MAKE_ROOM(record->bytes, record->room, record->size + keys.size);
+	memcpy(record->bytes + record->size, keys.bytes, keys.size);
+	record->size += keys.size;
+}
+
 void
 record_of_row(RecordWriter *record, const Columns *columns, Relation index, Tid tid,
 			  const Datum *values, const bool *nulls)
@@ -328,8 +373,12 @@ record_of_row(RecordWriter *record, const Columns *columns, Relation index, Tid 
 			add_value(record, type, index, i, values[i]);
 		else if (type->kind == COLUMN_ARRAY)
 			add_elements(record, type, index, i, values[i]);
-		else
+		else if (type->kind == COLUMN_BITMAP)
 			add_members(record, index, i, values[i]);
+		else if (type->kind == COLUMN_WORDS)
+			add_words(record, index, i, values[i]);
+		else
+			add_json_keys(record, index, i, values[i]);
 	}
 }
 

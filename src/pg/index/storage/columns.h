@@ -16,10 +16,12 @@ typedef enum ColumnKind
 {
 	COLUMN_PLAIN,
 	COLUMN_ARRAY,
-	COLUMN_BITMAP
+	COLUMN_BITMAP,
+	COLUMN_WORDS, /* a tsvector's lexemes */
+	COLUMN_JSON   /* a jsonb value's keys; see json_keys.h */
 } ColumnKind;
 
-/* All but "kind" is about the column's values: an array's elements, or a bitmap's members. */
+/* All but "kind" is about the column's values: its elements, members or keys. */
 typedef struct ColumnType
 {
 	ColumnKind kind;
@@ -40,14 +42,26 @@ typedef struct Columns
 	uint32 order; /* for an index: the hash of order.h, by the catalog as it is now */
 } Columns;
 
+static inline bool
+kind_is_document(ColumnKind kind)
+{
+	return kind == COLUMN_WORDS || kind == COLUMN_JSON;
+}
+
+/* Has it a class that takes its values apart? */
+extern bool type_is_document(Oid type);
+
 /* Does a segment store its values as integers, which sort as the values do? */
 extern bool type_is_integer(Oid type);
 
-/* False if the type cannot be indexed. */
-extern bool column_type_of(Oid type, Oid collation, ColumnType *result);
+/*
+ * False if the type cannot be indexed.  "class_type" is what its operator class is for: only those
+ * for tsvector and jsonb take the values apart, and bitmap_ops stores them whole.
+ */
+extern bool column_type_of(Oid type, Oid class_type, Oid collation, ColumnType *result);
 
 /* Start "columns" as all zeros.  False if the type cannot be indexed. */
-extern bool columns_add(Columns *columns, Oid type, Oid collation);
+extern bool columns_add(Columns *columns, Oid type, Oid class_type, Oid collation);
 
 /*
  * The one source of an index's families and comparisons.  It is cached, and so costs only a copy.

@@ -3,12 +3,35 @@
  *		Appends to the log, and reads it.
  *
  * A page's checksum is chained through its records, so that an append need not read the page.
+ *
+ * The parts of a long record are written under one exclusive lock on the metapage, each on a new
+ * page, so nothing comes between them.  An error or a crash can leave the first parts without the
+ * last, and so can a standby's view.  That row was not committed, and readers pass over it.
  */
 #include "postgres.h"
 
+#include "lib/stringinfo.h"
 #include "miscadmin.h"
 
 #include "pg/index/storage/log.h"
+
+/* Each record on a page comes after two bytes, which have its size and these flags. */
+#define HAS_NEXT_PART 0x8000
+#define HAS_EARLIER_PART 0x4000
+#define PART_FLAGS (HAS_NEXT_PART | HAS_EARLIER_PART)
+#define LOG_RECORD_MAX (STREAM_PAGE_BYTES - sizeof(uint16))
+
+typedef struct Part
+{
+	Span bytes;
+	uint16 flags; /* none, for a whole record */
+} Part;
+
+static uint32
+checksum_after(uint32 checksum, Part part)
+{
+	return checksum_of(part.bytes, checksum ^ part.flags);
+}
 
 static Buffer
 lock_log_page(const BitmapIndex *index, LogPlace place, int lock)
@@ -27,20 +50,21 @@ has_room(Buffer buffer, Span record)
 }
 
 static void
-add_record(Page page, Span record)
+add_record(Page page, Part part)
 {
 	PageHeader header = (PageHeader) page;
+	Span record = part.bytes;
 
-	*(Stored16 *) (page + header->pd_lower) = (uint16) record.size;
+	*(Stored16 *) (page + header->pd_lower) = (uint16) record.size | part.flags;
 	memcpy(page + header->pd_lower + sizeof(uint16), record.bytes, record.size);
 	header->pd_lower += sizeof(uint16) + record.size;
-	page_stamp(page)->checksum = checksum_of(record, page_stamp(page)->checksum);
+	page_stamp(page)->checksum = checksum_after(page_stamp(page)->checksum, part);
 	page_stamp(page)->rows++;
 }
 
 /* Links a new page after the full one, in the WAL record that also gives it its first row. */
 static void
-add_page(const BitmapIndex *index, Buffer meta_buffer, Meta *meta, Buffer full, Span record)
+add_page(const BitmapIndex *index, Buffer meta_buffer, Meta *meta, Buffer full, Part part)
 {
 	BlockNumber spare = meta->spare_count > 0 ? meta->spares[--meta->spare_count] : P_NEW;
 	Buffer buffer = page_take(index->rel, MAIN_FORKNUM, spare);
@@ -59,7 +83,7 @@ add_page(const BitmapIndex *index, Buffer meta_buffer, Meta *meta, Buffer full, 
 		page,
 		(PageStamp){.kind = PAGE_LOG, .owner = meta->tail.page_row, .next = InvalidBlockNumber},
 		(Span){0});
-	add_record(page, record);
+	add_record(page, part);
 	meta_change(wal, meta_buffer, meta);
 	GenericXLogFinish(wal);
 	UnlockReleaseBuffer(buffer);
@@ -75,18 +99,43 @@ try_append(const BitmapIndex *index, Span record, int meta_mode, Meta *meta)
 	bool fits = has_room(tail, record);
 
 	if (!fits && meta_mode == BUFFER_LOCK_EXCLUSIVE)
-		add_page(index, meta_buffer, meta, tail, record);
+		add_page(index, meta_buffer, meta, tail, (Part){record, 0});
 	UnlockReleaseBuffer(meta_buffer);
 	if (fits)
 	{
 		GenericXLogState *wal = GenericXLogStart(index->rel);
 
-		add_record(GenericXLogRegisterBuffer(wal, tail, 0), record);
+		add_record(GenericXLogRegisterBuffer(wal, tail, 0), (Part){record, 0});
 		GenericXLogFinish(wal);
 		meta->tail.rows = page_stamp(BufferGetPage(tail))->rows;
 	}
 	UnlockReleaseBuffer(tail);
 	return fits || meta_mode == BUFFER_LOCK_EXCLUSIVE;
+}
+
+static void
+append_parts(const BitmapIndex *index, Span record, Meta *meta)
+{
+	Buffer meta_buffer = meta_lock(index->rel, BUFFER_LOCK_EXCLUSIVE, meta);
+
+	for (uint32 done = 0; done < record.size; done += LOG_RECORD_MAX)
+	{
+		Buffer tail = lock_log_page(index, meta->tail, BUFFER_LOCK_EXCLUSIVE);
+		Part part = {{record.bytes + done, Min(record.size - done, LOG_RECORD_MAX)},
+					 done > 0 ? HAS_EARLIER_PART : 0};
+
+		part.flags |= done + part.bytes.size < record.size ? HAS_NEXT_PART : 0;
+		add_page(index, meta_buffer, meta, tail, part);
+		UnlockReleaseBuffer(tail);
+	}
+	UnlockReleaseBuffer(meta_buffer);
+}
+
+bool
+log_takes(const BitmapIndex *index, size_t size)
+{
+	return size <= LOG_RECORD_MAX || (size <= LOG_PARTS_MAX * LOG_RECORD_MAX &&
+									  format_of_index(index) == FORMAT_OF_DOCUMENTS);
 }
 
 bool
@@ -101,8 +150,10 @@ log_append(const BitmapIndex *index, Span record)
 {
 	Meta meta;
 
-	Assert(record.size <= LOG_RECORD_MAX);
-	if (!try_append(index, record, BUFFER_LOCK_SHARE, &meta))
+	Assert(log_takes(index, record.size));
+	if (record.size > LOG_RECORD_MAX)
+		append_parts(index, record, &meta);
+	else if (!try_append(index, record, BUFFER_LOCK_SHARE, &meta))
 		try_append(index, record, BUFFER_LOCK_EXCLUSIVE, &meta);
 	return log_is_long(index, &meta);
 }
@@ -137,31 +188,40 @@ copy_and_advance(const BitmapIndex *index, const Meta *meta, LogPlace *place, Pa
 	return true;
 }
 
+/* Returns the part at "*offset", and moves that past it. */
+static Part
+next_part(Span bytes, uint32 *offset)
+{
+	uint32 start = *offset + sizeof(uint16);
+	uint16 head = start > bytes.size ? 0 : *(const Stored16 *) (bytes.bytes + *offset);
+
+	*offset = start + (head & ~PART_FLAGS);
+	if (*offset > bytes.size)
+		fail_index("a row in its log is cut short");
+	return (Part){{bytes.bytes + start, *offset - start}, head & PART_FLAGS};
+}
+
+/* It does not cut between the parts of a record. */
 void
 log_shorten(const BitmapIndex *index, Meta *meta, uint32 pages)
 {
+	const Meta whole = *meta;
 	LogPlace place = meta->head;
 	PGAlignedBlock copy;
 
-	if (meta->log_pages <= pages)
-		return;
-	for (uint32 i = 0; i < pages; i++)
-		if (!copy_and_advance(index, meta, &place, copy.data))
+	Assert(pages > LOG_PARTS_MAX);
+	for (uint32 i = 0; whole.log_pages > pages && i <= pages; i++)
+	{
+		LogPlace start = place;
+
+		if (!copy_and_advance(index, &whole, &place, copy.data) && i < pages)
 			fail_index("its log is shorter than its metapage says");
-	meta->tail = place;
-	meta->log_pages = pages + 1;
-}
-
-/* Returns the record at "*offset", and moves that past it. */
-static Span
-next_record(Span bytes, uint32 *offset)
-{
-	uint32 start = *offset + sizeof(uint16);
-
-	if (start > bytes.size || *(const Stored16 *) (bytes.bytes + *offset) > bytes.size - start)
-		fail_index("a row in its log is cut short");
-	*offset = start + *(const Stored16 *) (bytes.bytes + *offset);
-	return (Span){bytes.bytes + start, *offset - start};
+		if (i > 0 && !(next_part(page_bytes(copy.data), &(uint32){0}).flags & HAS_EARLIER_PART))
+		{
+			meta->tail = start;
+			meta->log_pages = i + 1;
+		}
+	}
 }
 
 static void
@@ -171,17 +231,33 @@ check_records(Page page)
 	uint32 offset = 0;
 
 	for (int i = 0; i < page_stamp(page)->rows; i++)
-		checksum = checksum_of(next_record(page_bytes(page), &offset), checksum);
+		checksum = checksum_after(checksum, next_part(page_bytes(page), &offset));
 	if (checksum != page_stamp(page)->checksum || offset != page_bytes(page).size)
 		fail_index("a page of its log has the wrong checksum");
+}
+
+/* Returns the record that the part ends, or no bytes.  "earlier" has the parts before it. */
+static Span
+join_parts(StringInfo earlier, Part part)
+{
+	if (!(part.flags & HAS_EARLIER_PART))
+		earlier->len = 0;
+	else if (earlier->len == 0)
+		fail_index("a row in its log has no beginning");
+	if (part.flags == 0)
+		return part.bytes;
+	appendBinaryStringInfo(earlier, (const char *) part.bytes.bytes, (int) part.bytes.size);
+	return part.flags & HAS_NEXT_PART ? (Span){0} : (Span){(uint8 *) earlier->data, earlier->len};
 }
 
 void
 log_each_record(const BitmapIndex *index, const Meta *meta, RecordVisitor *visit, void *context)
 {
 	LogPlace place = meta->head;
+	StringInfoData earlier;
 	PGAlignedBlock copy;
 
+	initStringInfo(&earlier);
 	for (bool more = log_row(meta->head) < log_row(meta->tail); more;)
 	{
 		uint64 row = place.page_row;
@@ -191,12 +267,14 @@ log_each_record(const BitmapIndex *index, const Meta *meta, RecordVisitor *visit
 		check_records(copy.data);
 		for (int i = 0; i < page_stamp(copy.data)->rows && row < log_row(meta->tail); i++, row++)
 		{
-			Span record = next_record(page_bytes(copy.data), &offset);
+			Part part = next_part(page_bytes(copy.data), &offset);
+			Span record = row >= log_row(meta->head) ? join_parts(&earlier, part) : (Span){0};
 
-			if (row >= log_row(meta->head))
+			if (record.bytes)
 				visit(context, record);
 		}
 	}
+	pfree(earlier.data);
 }
 
 void

@@ -7,8 +7,8 @@
 
 #include "pg/index/storage/page.h"
 
-/* Each record on a page comes after two bytes of its size. */
-#define LOG_RECORD_MAX (STREAM_PAGE_BYTES - sizeof(uint16))
+/* In the format of documents, a record may be cut into parts on so many pages. */
+#define LOG_PARTS_MAX 16
 
 typedef void RecordVisitor(void *context, Span record);
 typedef void BlockVisitor(void *context, BlockNumber block);
@@ -18,6 +18,9 @@ log_row(LogPlace place)
 {
 	return place.page_row + place.rows;
 }
+
+/* Is a record of this size for the log? */
+extern bool log_takes(const BitmapIndex *index, size_t size);
 
 /* Returns whether the log is now long enough to be sealed. */
 extern bool log_append(const BitmapIndex *index, Span record);

@@ -196,11 +196,12 @@ meta_lock(Relation rel, int lock, Meta *meta)
 		fail_page(rel, META_BLOCK, "is not a sound metapage");
 	memcpy(meta, page_bytes(page).bytes, META_BYTES);
 	meta->order = page_stamp(page)->next;
-	if (meta->version != INDEX_FORMAT_VERSION)
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("index \"%s\" has format version %u, and this library reads version %d",
-					   RelationGetRelationName(rel), meta->version, INDEX_FORMAT_VERSION),
-				errhint("Install a newer library, or REINDEX it."));
+	if (meta->version != FORMAT_OF_VALUES && meta->version != FORMAT_OF_DOCUMENTS)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("index \"%s\" has format version %u, and this library reads up to version %d",
+				   RelationGetRelationName(rel), meta->version, FORMAT_OF_DOCUMENTS),
+			errhint("Install a newer library, or REINDEX it."));
 	if (meta->spare_count > LOG_SPARES || meta->head.page_row > meta->tail.page_row)
 		fail_page(rel, META_BLOCK, "contradicts itself");
 	return buffer;
@@ -232,11 +233,20 @@ add_page(Relation rel, ForkNumber fork, PageKind kind, BlockNumber next, Span by
 			 bytes);
 }
 
+uint32
+format_of_index(const BitmapIndex *index)
+{
+	for (int i = 0; i < index->columns.count; i++)
+		if (kind_is_document(index->columns.types[i].kind))
+			return FORMAT_OF_DOCUMENTS;
+	return FORMAT_OF_VALUES;
+}
+
 void
 pages_initialize(const BitmapIndex *index, ForkNumber fork)
 {
 	Relation rel = index->rel;
-	Meta meta = {.version = INDEX_FORMAT_VERSION,
+	Meta meta = {.version = format_of_index(index),
 				 .directory_block = InvalidBlockNumber,
 				 .head.block = FIXED_BLOCKS,
 				 .tail.block = FIXED_BLOCKS,

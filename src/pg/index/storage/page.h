@@ -13,7 +13,9 @@
 
 #include "pg/index/storage/columns.h"
 
-#define INDEX_FORMAT_VERSION 1
+/* Only an index with a column of keys has the second, so that 1.1's library reads all others. */
+#define FORMAT_OF_VALUES 1
+#define FORMAT_OF_DOCUMENTS 2
 
 #define META_BLOCK 0
 
@@ -105,6 +107,7 @@ typedef struct BitmapIndex
 
 extern BitmapIndex *bitmap_index_of(Relation rel);
 extern IndexOptions index_options(Relation rel);
+extern uint32 format_of_index(const BitmapIndex *index);
 
 static inline PageStamp *
 page_stamp(Page page)
