@@ -69,11 +69,20 @@ $$;
 -- A class for the very type comes before bitmap_ops, so new indexes get these. An older index keeps
 -- bitmap_ops, which stores whole values.
 CREATE OPERATOR CLASS bitmap_tsvector_ops DEFAULT FOR TYPE pg_catalog.tsvector USING bitmap AS
+	OPERATOR 1 pg_catalog.< (pg_catalog.tsvector, pg_catalog.tsvector),
+	OPERATOR 2 pg_catalog.<= (pg_catalog.tsvector, pg_catalog.tsvector),
+	OPERATOR 3 pg_catalog.= (pg_catalog.tsvector, pg_catalog.tsvector),
+	OPERATOR 4 pg_catalog.>= (pg_catalog.tsvector, pg_catalog.tsvector),
+	OPERATOR 5 pg_catalog.> (pg_catalog.tsvector, pg_catalog.tsvector),
 	OPERATOR 9 pg_catalog.@@ (pg_catalog.tsvector, pg_catalog.tsquery);
 COMMENT ON OPERATOR CLASS bitmap_tsvector_ops USING bitmap IS 'indexes a tsvector by its lexemes';
 
 CREATE OPERATOR CLASS bitmap_jsonb_ops DEFAULT FOR TYPE pg_catalog.jsonb USING bitmap AS
+	OPERATOR 1 pg_catalog.< (pg_catalog.jsonb, pg_catalog.jsonb),
+	OPERATOR 2 pg_catalog.<= (pg_catalog.jsonb, pg_catalog.jsonb),
 	OPERATOR 3 pg_catalog.= (pg_catalog.jsonb, pg_catalog.jsonb),
+	OPERATOR 4 pg_catalog.>= (pg_catalog.jsonb, pg_catalog.jsonb),
+	OPERATOR 5 pg_catalog.> (pg_catalog.jsonb, pg_catalog.jsonb),
 	OPERATOR 6 pg_catalog.@> (pg_catalog.jsonb, pg_catalog.jsonb),
 	OPERATOR 10 pg_catalog.? (pg_catalog.jsonb, pg_catalog.text),
 	OPERATOR 11 pg_catalog.?| (pg_catalog.jsonb, pg_catalog.text[]),

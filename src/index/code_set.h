@@ -30,10 +30,16 @@ typedef struct CodeRanges
 	size_t room;
 } CodeRanges;
 
+static inline uint32_t
+code_range_size(CodeRange range)
+{
+	return range.end - range.first;
+}
+
 static inline bool
 code_range_has(CodeRange range, uint32_t code)
 {
-	return code - range.first < range.end - range.first;
+	return code - range.first < code_range_size(range);
 }
 
 extern void code_ranges_add(CodeRanges *ranges, CodeRange range);

@@ -7,6 +7,11 @@
 #include "index/batch.h"
 #include "index/narrow.h"
 
+/* Finding a posting costs about as much as reading so many elements, or passing so many rows. */
+#define ELEMENTS_PER_POSTING 16
+#define ROWS_PER_POSTING 32
+#define FEW_POSTINGS 64
+
 /* 0 if the key begins with the prefix. */
 static int
 compare_with_prefix(Span key, Span prefix)
@@ -54,10 +59,49 @@ codes_of_key(Column *keys, Span key)
 	return (CodeRange){code, code + (found.size == key.size && !compare_with_prefix(found, key))};
 }
 
+static void
+narrow_by_elements(Column *keys, CodeSet codes, Word *marks)
+{
+	Batch *batch = host_alloc(sizeof(Batch));
+	Word *members = marks_none(keys->code_count);
+	Word *tested = marks_copy(marks, keys->rows);
+
+	for (size_t i = 0; i < codes.count; i++)
+		marks_add_range(members, codes.ranges[i].first, codes.ranges[i].end);
+	marks_clear(marks, keys->rows);
+	for (batch_start(batch, keys->rows, tested, keys); batch_next(batch);)
+		for (uint32_t i = 0; i < batch->count; i++)
+			marks[batch->listed_rows[i] / 64] |= (uint64_t) bit_test(members, batch->elements[i])
+												 << batch->listed_rows[i] % 64;
+	host_free(batch->unnest);
+	host_free(batch);
+	host_free(members);
+	host_free(tested);
+}
+
+/* A name may have a value of its own in every row, and so more postings than are worth reading. */
+void
+narrow_to_keys(Column *keys, CodeSet codes, Word *marks)
+{
+	uint64_t postings = 0;
+
+	for (size_t i = 0; i < codes.count; i++)
+		postings += code_range_size(codes.ranges[i]);
+
+	uint64_t marked = postings > FEW_POSTINGS ? marks_count(marks, keys->rows) : keys->rows;
+	uint64_t by_elements = marked * keys->codes.count / keys->rows / ELEMENTS_PER_POSTING +
+						   LESSER(marked * ZONE_ROWS, keys->rows) / ROWS_PER_POSTING;
+
+	if (postings > GREATER(by_elements, FEW_POSTINGS))
+		narrow_by_elements(keys, codes, marks);
+	else
+		narrow_to_codes(keys, codes, marks);
+}
+
 void
 narrow_to_range(Column *keys, CodeRange range, Word *marks)
 {
-	narrow_to_codes(keys, (CodeSet){&range, range.first < range.end}, marks);
+	narrow_to_keys(keys, (CodeSet){&range, range.first < range.end}, marks);
 }
 
 void

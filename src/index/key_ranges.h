@@ -15,7 +15,8 @@ extern CodeRange codes_with_prefix(Column *keys, Span prefix);
 /* At most one code. */
 extern CodeRange codes_of_key(Column *keys, Span key);
 
-/* Keeps the rows that have a code of the range. */
+/* They keep the rows that have any of the codes. */
+extern void narrow_to_keys(Column *keys, CodeSet codes, Word *marks);
 extern void narrow_to_range(Column *keys, CodeRange range, Word *marks);
 
 /* The codes are in the row's order, and last until the visitor returns. */

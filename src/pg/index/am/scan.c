@@ -1,7 +1,6 @@
 /*
  * scan.c
- *		Bitmap index scans.  The table's rows need a recheck only for phrases, weights and
- *jsonpaths.
+ *		Bitmap index scans.  Only some searches of documents need a recheck of the table's rows.
  */
 #include "postgres.h"
 

@@ -193,7 +193,7 @@ document_strategy(Oid function, bool is_left, Oid collation)
 					{F_JSONB_PATH_EXISTS_OPR, true, SEARCH_PATH_EXISTS},
 					{F_JSONB_PATH_MATCH_OPR, true, SEARCH_PATH_MATCHES}};
 
-	if (function == F_JSONB_EQ ||
+	if (function == F_JSONB_EQ || function == F_TSVECTOR_EQ ||
 		(function == F_TEXTEQ && OidIsValid(collation) && get_collation_isdeterministic(collation)))
 		return SEARCH_EQUAL;
 	for (size_t i = 0; i < lengthof(searches); i++)
@@ -232,12 +232,13 @@ recognize_document_search(const Scope *scope, Node *expression, Comparison *comp
 }
 
 static bool
-is_exact(const Comparison *comparison)
+is_exact(const Scope *scope, const Comparison *comparison)
 {
 	const Const *query = (Const *) comparison->argument;
 
 	if (comparison->spec.kind != SEARCH_MATCHES)
-		return !search_is_of_path(comparison->spec.kind);
+		return !search_only_narrows(scope->types.types[comparison->spec.column].kind,
+									comparison->spec.kind);
 	return IsA(query, Const) && !comparison->spec.any &&
 		   (query->constisnull || words_decide(query->constvalue));
 }
@@ -246,8 +247,8 @@ is_exact(const Comparison *comparison)
 bool
 recognize_candidates(const Scope *scope, Node *expression, Comparison *comparison)
 {
-	return recognize_document_search(scope, expression, comparison) && !is_exact(comparison) &&
-		   !contain_subplans(comparison->argument);
+	return recognize_document_search(scope, expression, comparison) &&
+		   !is_exact(scope, comparison) && !contain_subplans(comparison->argument);
 }
 
 static bool
@@ -272,7 +273,7 @@ recognize_comparison(const Scope *scope, Node *expression, Comparison *compariso
 		return true;
 	}
 	if (recognize_document_search(scope, expression, comparison))
-		return is_exact(comparison);
+		return is_exact(scope, comparison);
 	if (IsA(expression, OpExpr))
 		return recognize_operator(scope, (OpExpr *) expression, comparison);
 	if (IsA(expression, ScalarArrayOpExpr))

@@ -13,7 +13,6 @@
 #include "utils/memutils.h"
 
 #include "index/derived_column.h"
-#include "index/narrow.h"
 #include "pg/common/recognize.h"
 #include "pg/index/exec/field.h"
 #include "pg/index/storage/json_keys.h"
@@ -247,17 +246,11 @@ field_of_row(const Field *field, Column *keys, RowCodes codes)
 						 field->as_text);
 }
 
-static uint32
-count_of(CodeRange range)
-{
-	return range.end - range.first;
-}
-
 /* For a path, code 0 is that of the rows that lack it. */
 static uint32
 first_list_code(const Field *field)
 {
-	return count_of(field->single_keys) + !field->is_members;
+	return code_range_size(field->single_keys) + !field->is_members;
 }
 
 static void
@@ -293,9 +286,7 @@ has_other_keys(Column *keys, const Word *marks, CodeRange all, CodeRange some, C
 
 	Word *having = marks_copy(marks, keys->rows);
 
-	/* Many postings take longer to read than the rows themselves. */
-	if (count_of(all) - count_of(some) <= count_of(some))
-		narrow_to_codes(keys, set, having);
+	narrow_to_keys(keys, set, having);
 	return marks_any(having, keys->rows);
 }
 
@@ -407,7 +398,7 @@ classify_keys(Column *keys, uint32 *members)
 		end = Max(end, first + 1);
 		for (uint32 code = first; code < end; code++)
 			members[code] = code_range_has(scalars, code) ? WHOLE_MEMBER : first;
-		whole += count_of(scalars);
+		whole += code_range_size(scalars);
 		pfree((void *) key.bytes);
 	}
 	return whole;

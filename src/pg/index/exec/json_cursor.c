@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "index/narrow.h"
 #include "pg/index/exec/json_cursor.h"
 
 JsonCursor
@@ -36,17 +35,9 @@ cursor_equal_codes(JsonCursor *at, char tag, const JsonbValue *scalar)
 	return codes_with_prefix(at->keys, key);
 }
 
-CodeSet
-cursor_take_gathered(JsonCursor *at)
-{
-	CodeSet codes = code_set_of_ranges(at->gathered.items, at->gathered.count);
-
-	at->gathered.count = 0;
-	return codes;
-}
-
 void
 cursor_keep_gathered(JsonCursor *at, Word *marks)
 {
-	narrow_to_codes(at->keys, cursor_take_gathered(at), marks);
+	narrow_to_keys(at->keys, code_set_of_ranges(at->gathered.items, at->gathered.count), marks);
+	at->gathered.count = 0;
 }

@@ -32,8 +32,7 @@ cursor_gather(JsonCursor *at, CodeRange codes)
 	code_ranges_add(&at->gathered, codes);
 }
 
-/* Both start the gathering again.  The second keeps the rows that have any of the codes. */
-extern CodeSet cursor_take_gathered(JsonCursor *at);
+/* Keeps the rows that have any of the codes, and starts the gathering again. */
 extern void cursor_keep_gathered(JsonCursor *at, Word *marks);
 
 #endif

@@ -18,9 +18,6 @@
 #include "pg/index/exec/json_path.h"
 #include "pg/index/exec/json_search.h"
 
-/* With so many times more elements to test than rows, it is the rows that are tested. */
-#define ELEMENTS_PER_TESTED_ROW 8
-
 typedef struct Finder
 {
 	JsonCursor at;
@@ -96,8 +93,7 @@ keep_with_element(Finder *finder, const JsonbValue *part, Word *marks)
 
 	CodeRange elements = cursor_codes(at, TAGS(JSON_ARRAY, JSON_CONTAINER));
 
-	if ((elements.end - elements.first) / ELEMENTS_PER_TESTED_ROW >
-		marks_count(marks, at->keys->rows))
+	if (code_range_size(elements) / ELEMENTS_PER_TESTED_ROW > marks_count(marks, at->keys->rows))
 	{
 		finder->is_doubtful = true;
 		return;
@@ -114,7 +110,12 @@ keep_objects(JsonCursor *at, Word *marks)
 	keep_present(at, false, marks);
 	cursor_gather(at, cursor_codes(at, TAGS(JSON_SCALAR)));
 	cursor_gather(at, cursor_codes(at, TAGS(JSON_ARRAY)));
-	narrow_from_codes(at->keys, cursor_take_gathered(at), marks);
+
+	Word *others = marks_copy(marks, at->keys->rows);
+
+	cursor_keep_gathered(at, others);
+	marks_apply(BIT_ANDNOT, marks, others, at->keys->rows);
+	pfree(others);
 }
 
 /* Below the top, an array does not contain a scalar. */
@@ -265,8 +266,13 @@ keep_meeting_value(Finder *finder, SearchKind kind, Datum value, Word *marks)
 		case SEARCH_HAS_ALL_NAMES:
 			keep_with_names(&finder->at, value, kind == SEARCH_HAS_ALL_NAMES, marks);
 			break;
-		default:
+		case SEARCH_PATH_EXISTS:
+		case SEARCH_PATH_MATCHES:
 			narrow_by_json_path(&finder->at, value, kind == SEARCH_PATH_MATCHES, marks);
+			break;
+		default:
+			/* Keys do not show the order of documents. */
+			keep_present(&finder->at, false, marks);
 			break;
 	}
 }
@@ -371,8 +377,7 @@ narrow_by_keys(Finder *finder, const Search *search, const Field *field, bool tr
 	if (pieces.first < pieces.end)
 		narrow_to_range(keys, pieces, doubtful = marks_copy(marks, keys->rows));
 
-	/* A path only gives candidates. */
-	if (doubtful && search_is_of_path(search->spec.kind))
+	if (doubtful && search_only_narrows(COLUMN_JSON, search->spec.kind))
 	{
 		marks_apply(BIT_OR, met, doubtful, keys->rows);
 		doubtful = NULL;
@@ -399,14 +404,47 @@ narrow_by_keys(Finder *finder, const Search *search, const Field *field, bool tr
 void
 json_search_narrow(const Search *search, Column *keys, bool truth, Word *marks)
 {
+	MemoryContext caller = MemoryContextSwitchTo(
+		AllocSetContextCreate(CurrentMemoryContext, "bitmap search", ALLOCSET_DEFAULT_SIZES));
 	const Field *field = search->spec.field ? search->spec.field : field_of_expression(NULL, 0);
-	MemoryContext memory =
-		AllocSetContextCreate(CurrentMemoryContext, "bitmap search", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(memory);
-	Finder finder = {cursor_at(keys, field->path), false,
-					 AllocSetContextCreate(memory, "bitmap document", ALLOCSET_DEFAULT_SIZES)};
+	Finder finder = {
+		cursor_at(keys, field->path), false,
+		AllocSetContextCreate(CurrentMemoryContext, "bitmap document", ALLOCSET_DEFAULT_SIZES)};
 
 	narrow_by_keys(&finder, search, field, truth, marks);
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(memory);
+	MemoryContextDelete(MemoryContextSwitchTo(caller));
+}
+
+static double
+count_elements(JsonCursor *at, const JsonbValue *value)
+{
+	JsonbIterator *iterator = JsonbIteratorInit(value->val.binary.data);
+	int path = at->path.len;
+	double count = 0;
+	JsonbIteratorToken token;
+	JsonbValue part;
+
+	check_stack_depth();
+	while ((token = JsonbIteratorNext(&iterator, &part, true)) != WJB_DONE)
+		if (token == WJB_KEY)
+		{
+			at->path.len = path;
+			key_add_name(&at->path, part.val.string.val, part.val.string.len);
+		}
+		else if (token == WJB_VALUE && part.type == jbvBinary)
+			count += count_elements(at, &part);
+		else if (token == WJB_ELEM && part.type == jbvBinary)
+			count +=
+				at->keys ? code_range_size(cursor_codes(at, TAGS(JSON_ARRAY, JSON_CONTAINER))) : 1;
+	at->path.len = path;
+	return count;
+}
+
+double
+json_elements_to_test(Column *keys, Span path, Datum part)
+{
+	JsonCursor at = cursor_at(keys, path);
+	const JsonbValue *value = json_root(DatumGetJsonbP(part));
+
+	return value->type == jbvBinary ? count_elements(&at, value) : 0;
 }

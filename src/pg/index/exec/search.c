@@ -122,7 +122,7 @@ search_is_exact(const Search *search)
 	for (int i = 0; search->spec.kind == SEARCH_MATCHES && i < search->value_count; i++)
 		if (!words_decide(search->values[i]))
 			return false;
-	return !search_is_of_path(search->spec.kind);
+	return !search_only_narrows(search->type->kind, search->spec.kind);
 }
 
 /* Compares a code's value with "value", as a B-tree's support function does. */
@@ -349,7 +349,10 @@ narrow_words(const Search *search, Column *column, bool truth, Word *marks)
 	{
 		Word *own = marks_copy(marks, column->rows);
 
-		narrow_to_words(column, search->values[i], search->spec.certainly, own);
+		if (search->spec.kind == SEARCH_MATCHES)
+			narrow_to_words(column, search->values[i], search->spec.certainly, own);
+		else if (search->spec.kind == SEARCH_EQUAL)
+			narrow_to_all_words(column, search->values[i], own);
 		marks_apply(BIT_OR, met, own, column->rows);
 		pfree(own);
 	}

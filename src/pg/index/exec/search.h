@@ -31,7 +31,7 @@ typedef enum SearchKind
 	SEARCH_HAS_NAME,  /* ?, ?| and ?& */
 	SEARCH_HAS_ANY_NAME,
 	SEARCH_HAS_ALL_NAMES,
-	SEARCH_PATH_EXISTS, /* @? and @@; they give candidates, and are never asked for false rows */
+	SEARCH_PATH_EXISTS, /* @? and @@ */
 	SEARCH_PATH_MATCHES,
 	SEARCH_IS_NULL
 } SearchKind;
@@ -62,10 +62,13 @@ typedef struct Search
 	IdRange range;
 } Search;
 
+/* Of a document: do its keys only give candidates?  It is then never asked for false rows. */
 static inline bool
-search_is_of_path(SearchKind kind)
+search_only_narrows(ColumnKind column, SearchKind kind)
 {
-	return kind == SEARCH_PATH_EXISTS || kind == SEARCH_PATH_MATCHES;
+	return kind == SEARCH_PATH_EXISTS || kind == SEARCH_PATH_MATCHES ||
+		   (kind <= SEARCH_GREATER && kind_is_document(column) &&
+			(kind != SEARCH_EQUAL || column == COLUMN_WORDS));
 }
 
 /* Does the search keep only rows for which its operator is true? */

@@ -122,3 +122,16 @@ narrow_to_words(Column *words, Datum query, bool certainly, Word *marks)
 		keep(&(WordSearch){words, GETOPERAND(items)}, GETQUERY(items),
 			 certainly ? CERTAIN_ROWS : POSSIBLE_ROWS, marks);
 }
+
+void
+narrow_to_all_words(Column *words, Datum vector, Word *marks)
+{
+	TSVector all = DatumGetTSVector(vector);
+
+	for (int i = 0; i < all->size && marks_any(marks, words->rows); i++)
+	{
+		Span word = {(const uint8 *) STRPTR(all) + ARRPTR(all)[i].pos, ARRPTR(all)[i].len};
+
+		narrow_to_range(words, codes_of_key(words, word), marks);
+	}
+}

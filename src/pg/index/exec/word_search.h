@@ -15,4 +15,7 @@ extern bool words_decide(Datum query);
 /* Keeps the rows that match certainly, or possibly.  A NULL counts as having no words. */
 extern void narrow_to_words(Column *words, Datum query, bool certainly, Word *marks);
 
+/* Keeps the rows that have every lexeme of a tsvector. */
+extern void narrow_to_all_words(Column *words, Datum vector, Word *marks);
+
 #endif

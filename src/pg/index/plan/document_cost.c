@@ -7,13 +7,15 @@
 #include <math.h>
 
 #include "access/genam.h"
-#include "miscadmin.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
 #include "pg/index/exec/comparison.h"
+#include "pg/index/exec/json_search.h"
 #include "pg/index/exec/word_search.h"
 #include "pg/index/plan/document_cost.h"
 #include "pg/index/plan/scan_cost.h"
@@ -27,19 +29,38 @@
 #define PER_ASSEMBLED_KEY 120.0
 #define PER_FETCHED_ROW 60.0
 #define DERIVED_BY_POSTINGS_MAX 255
+#define PER_TESTED_ELEMENT 100.0
 
-/* A phrase or a path has so many times as many candidates as matches. */
-#define CANDIDATES_PER_MATCH 3
+/* A search is tried on every so many'th row of the first zones of one segment. */
+#define SAMPLE_STRIDE 16
+#define SAMPLE_SPAN (2 * ZONE_ROWS)
 
-typedef struct FieldCount
+typedef void KeysVisitor(void *context, const Columns *columns, Column *keys);
+
+typedef struct Inspection
 {
 	Relation rel;
 	int number;
+	KeysVisitor *visit;
+	void *context;
+} Inspection;
+
+typedef struct FieldCount
+{
 	const Field *field;
 	double scalars;
 	double others;
 	double rows;
 } FieldCount;
+
+/* What a search of documents takes beside its postings. */
+typedef struct Effort
+{
+	SearchSpec spec; /* its column is the index's */
+	Datum argument;
+	double checked;  /* the share of the rows that are in doubt */
+	double elements; /* that are tested one by one, for each row */
+} Effort;
 
 /* For each column of a match, the share of the rows for which its value is read. */
 typedef struct Shares
@@ -47,14 +68,15 @@ typedef struct Shares
 	const Match *match;
 	double of[COLUMNS_MAX];
 	double current;
+	double elements; /* as in Effort */
 } Shares;
 
 /* The largest segment stands for all. */
 static void
-count_keys(void *context)
+inspect_largest_segment(void *context)
 {
-	FieldCount *count = context;
-	BitmapIndex *index = bitmap_index_of(count->rel);
+	const Inspection *inspection = context;
+	BitmapIndex *index = bitmap_index_of(inspection->rel);
 	const SegmentEntry *largest = NULL;
 	PageStream pages;
 	Segment segment;
@@ -68,17 +90,33 @@ count_keys(void *context)
 	{
 		page_stream_open(&pages, index, &largest->body);
 		segment_open(&segment, &pages.stream, index->columns.shapes, index->columns.count);
-
-		Column *keys = segment_column(&segment, count->number);
-		CodeRange all = codes_at_path(keys, count->field->path, "");
-		CodeRange scalars = codes_at_path(keys, count->field->path, TAGS(JSON_SCALAR));
-
-		count->scalars = scalars.end - scalars.first;
-		count->others = all.end - all.first - count->scalars;
-		count->rows = segment.rows;
+		inspection->visit(inspection->context, &index->columns,
+						  segment_column(&segment, inspection->number));
 		page_stream_close(&pages);
 	}
 	view_close(&view);
+}
+
+static void
+inspect(const IndexOptInfo *info, int number, KeysVisitor *visit, void *context)
+{
+	if (info->hypothetical)
+		return;
+
+	Relation rel = index_open(info->indexoid, NoLock);
+
+	read_with_retries(inspect_largest_segment, &(Inspection){rel, number, visit, context});
+	index_close(rel, NoLock);
+}
+
+static void
+count_keys(void *context, const Columns *columns, Column *keys)
+{
+	FieldCount *count = context;
+
+	count->scalars = code_range_size(codes_at_path(keys, count->field->path, TAGS(JSON_SCALAR)));
+	count->others = code_range_size(codes_at_path(keys, count->field->path, "")) - count->scalars;
+	count->rows = keys->rows;
 }
 
 /* "elements" is how many keys make one value. */
@@ -88,13 +126,11 @@ count_field(const Match *match, int column)
 	int number = match->plan.model.numbers[column];
 	const IndexOptInfo *info = match->model->info;
 	ColumnCensus census = leaf_census(match->model)->columns[number];
-	FieldCount *count = &(FieldCount){NULL, number, match->scope.fields[column]};
+	FieldCount *count = &(FieldCount){match->scope.fields[column]};
 
 	if (count->field->is_members)
 		return census;
-	count->rel = index_open(info->indexoid, NoLock);
-	read_with_retries(count_keys, count);
-	index_close(count->rel, NoLock);
+	inspect(info, number, count_keys, count);
 
 	double keys = census.codes;
 
@@ -127,21 +163,111 @@ census_of_field(const Match *match, int column)
 	return census;
 }
 
-static double
-share_of_candidates(const Match *match, Node *condition, const Comparison *comparison)
+static Span
+path_of(SearchSpec spec)
 {
-	PlannerInfo *root = match->request.root;
-	Const *query = (Const *) estimate_expression_value(root, comparison->argument);
-
-	if (comparison->spec.kind == SEARCH_MATCHES && !comparison->spec.any && IsA(query, Const) &&
-		(query->constisnull || words_decide(query->constvalue)))
-		return 0;
-	return fmin(1, CANDIDATES_PER_MATCH *
-					   clause_selectivity(root,
-										  linitial(in_terms_of_query(match, list_make1(condition))),
-										  0, JOIN_INNER, NULL));
+	return spec.field ? spec.field->path : (Span){(const uint8 *) "", 0};
 }
 
+static void
+sample_candidates(void *context, const Columns *columns, Column *keys)
+{
+	Effort *effort = context;
+	Word *sample = marks_none(keys->rows);
+
+	for (uint32 row = 0; row < Min(keys->rows, SAMPLE_SPAN); row += SAMPLE_STRIDE)
+		bit_set(sample, row);
+
+	double size = marks_count(sample, keys->rows);
+
+	search_narrow(search_prepare(columns, effort->spec, (NullableDatum){effort->argument, false}),
+				  keys, true, sample);
+	effort->checked = marks_count(sample, keys->rows) / size;
+}
+
+static void
+count_elements(void *context, const Columns *columns, Column *keys)
+{
+	Effort *effort = context;
+
+	effort->elements =
+		json_elements_to_test(keys, path_of(effort->spec), effort->argument) / keys->rows;
+}
+
+/*
+ * Statistics tell how many rows match, but not how many are candidates, so the index is asked.  An
+ * argument that is not yet known is taken for one of the usual kind, which its keys answer.
+ */
+static Effort
+effort_of_search(PlannerInfo *root, const IndexOptInfo *info, SearchSpec spec, Node *argument)
+{
+	const Const *value = (Const *) estimate_expression_value(root, argument);
+	ColumnKind kind = info->opcintype[spec.column] == JSONBOID ? COLUMN_JSON : COLUMN_WORDS;
+	Effort effort = {spec, 0, spec.kind <= SEARCH_GREATER && spec.kind != SEARCH_EQUAL, 0};
+
+	if (!IsA(value, Const) || value->constisnull || effort.checked > 0)
+		return effort;
+	effort.argument = value->constvalue;
+	if (search_only_narrows(kind, spec.kind) ||
+		(spec.kind == SEARCH_MATCHES && (spec.any || !words_decide(effort.argument))))
+		inspect(info, spec.column, sample_candidates, &effort);
+	else if (getBaseType(value->consttype) == JSONBOID &&
+			 json_elements_to_test(NULL, path_of(spec), effort.argument) > 0)
+		inspect(info, spec.column, count_elements, &effort);
+	return effort;
+}
+
+Cost
+cost_of_document_scan(PlannerInfo *root, const IndexPath *path, Selectivity *selectivity)
+{
+	const IndexOptInfo *info = path->indexinfo;
+	Cost cost = 0;
+	ListCell *cell;
+
+	foreach (cell, path->indexclauses)
+	{
+		const IndexClause *clause = lfirst(cell);
+		Oid type = info->opcintype[clause->indexcol];
+		Node *condition = (Node *) linitial_node(RestrictInfo, clause->indexquals)->clause;
+		const ScalarArrayOpExpr *list =
+			IsA(condition, ScalarArrayOpExpr) ? (void *) condition : NULL;
+
+		if (!type_is_document(type) || (!list && !IsA(condition, OpExpr)))
+			continue;
+
+		int strategy = get_op_opfamily_strategy(list ? list->opno : ((OpExpr *) condition)->opno,
+												info->opfamily[clause->indexcol]);
+		Effort effort = effort_of_search(
+			root, info, (SearchSpec){clause->indexcol, strategy, InvalidOid, list != NULL},
+			lsecond(list ? list->args : ((OpExpr *) condition)->args));
+		Selectivity own = clause_selectivity(root, (Node *) clause->rinfo, (int) info->rel->relid,
+											 JOIN_INNER, NULL);
+
+		if (effort.checked > own)
+			*selectivity = fmin(own > 0 ? *selectivity / own * effort.checked : effort.checked, 1);
+		cost += nanoseconds(effort.elements * info->tuples * PER_TESTED_ELEMENT);
+	}
+	return cost;
+}
+
+static void
+add_search(Shares *shares, Comparison comparison)
+{
+	const Match *match = shares->match;
+	int column = comparison.spec.column;
+
+	if (!kind_is_document(match->scope.types.types[column].kind))
+		return;
+	comparison.spec.column = match->plan.model.numbers[column];
+
+	Effort effort = effort_of_search(match->request.root, match->model->info, comparison.spec,
+									 comparison.argument);
+
+	shares->of[column] += shares->current * effort.checked;
+	shares->elements += effort.elements * fmin(shares->current * ELEMENTS_PER_TESTED_ROW, 1);
+}
+
+/* Candidates help with words anywhere.  For the rest they do only where true rows are asked for. */
 static bool
 add_shares(Node *node, void *context)
 {
@@ -149,11 +275,11 @@ add_shares(Node *node, void *context)
 	const Scope *scope = &shares->match->scope;
 	Comparison comparison;
 
-	if (!node || (!IsA(node, List) && recognize_comparison(scope, node, &comparison)))
+	if (!node)
 		return false;
-	if (!IsA(node, List) && recognize_candidates(scope, node, &comparison))
-		shares->of[comparison.spec.column] +=
-			shares->current * share_of_candidates(shares->match, node, &comparison);
+	if (recognize_comparison(scope, node, &comparison) ||
+		(recognize_candidates(scope, node, &comparison) && comparison.spec.kind == SEARCH_MATCHES))
+		add_search(shares, comparison);
 	else if (!IsA(node, Var))
 		return expression_tree_walker(node, add_shares, context);
 	else if (input_is_document(scope, input_of(scope, node)))
@@ -199,7 +325,6 @@ cost_of_documents(const Match *match, const Reading *reading)
 {
 	Shares shares = {match, {0}, 1};
 	bool has_documents = false;
-	Cost cost = 0;
 	ListCell *cell;
 
 	for (int i = 0; i < match->scope.input_count; i++)
@@ -209,11 +334,19 @@ cost_of_documents(const Match *match, const Reading *reading)
 	foreach (cell, match->steps)
 	{
 		const MatchedStep *step = lfirst(cell);
+		Comparison comparison;
 
-		add_shares((Node *) step->expressions, &shares);
+		if (step->plan.kind == STEP_CONDITION &&
+			recognize_candidates(&match->scope, linitial(step->expressions), &comparison))
+			add_search(&shares, comparison);
+		else
+			add_shares((Node *) step->expressions, &shares);
 		shares.current *= step->selectivity;
 	}
 	add_shares((Node *) match->outputs, &shares);
+
+	Cost cost = nanoseconds(shares.elements * reading->table_rows * PER_TESTED_ELEMENT);
+
 	for (int i = 0; i < match->plan.column_count; i++)
 	{
 		double rows = fmin(shares.of[i], 1) * reading->table_rows;

@@ -13,4 +13,8 @@ extern const ColumnCensus *census_of_field(const Match *match, int column);
 /* Of deriving fields, and of reading tsvectors from the table. */
 extern Cost cost_of_documents(const Match *match, const Reading *reading);
 
+/* What a bitmap index scan pays beside postings.  It raises the selectivity to the candidates'. */
+extern Cost cost_of_document_scan(PlannerInfo *root, const IndexPath *path,
+								  Selectivity *selectivity);
+
 #endif

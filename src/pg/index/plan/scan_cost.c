@@ -9,6 +9,7 @@
 #include "optimizer/optimizer.h"
 #include "utils/selfuncs.h"
 
+#include "pg/index/plan/document_cost.h"
 #include "pg/index/plan/operators.h"
 #include "pg/index/plan/scan_cost.h"
 #include "pg/index/storage/log.h"
@@ -117,6 +118,7 @@ bitmap_am_cost(PlannerInfo *root, IndexPath *path, double loop_count, Cost *star
 	}
 	*startup = index_other_operands_eval_cost(root, conditions) +
 			   cost_of_reading(size, Max(info->tuples, 0), searching_of(root, conditions));
+	*startup += cost_of_document_scan(root, path, selectivity);
 	*total = *startup + *selectivity * info->rel->tuples * cpu_index_tuple_cost;
 	*correlation = 0;
 	*pages = info->pages * *selectivity;
