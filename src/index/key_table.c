@@ -14,6 +14,7 @@ typedef struct KeySlot
 } KeySlot;
 
 #define FIRST_SLOTS 64
+#define SLOTS_PER_CHECK 65536
 
 /* A slot is asked for so many keys ahead, and its entry half as many. */
 #define PREFETCH_DISTANCE 24
@@ -32,14 +33,19 @@ static __attribute__((noinline)) void
 grow_slots(KeyTable *table)
 {
 	uint32_t mask = table->slots ? table->slot_mask * 2 + 1 : FIRST_SLOTS - 1;
-	KeySlot *slots = alloc_zeroed(((size_t) mask + 1) * sizeof(KeySlot));
+	KeySlot *slots = host_alloc(((size_t) mask + 1) * sizeof(KeySlot));
 
+	for (size_t i = 0; i <= mask; i += SLOTS_PER_CHECK)
+	{
+		host_check_cancel();
+		memset(slots + i, 0, LESSER(mask - i + 1, SLOTS_PER_CHECK) * sizeof(KeySlot));
+	}
 	for (size_t i = 0; table->slots && i <= table->slot_mask; i++)
 	{
 		KeySlot old = table->slots[i];
 		uint32_t place = old.hash & mask;
 
-		if (i % 65536 == 0)
+		if (i % SLOTS_PER_CHECK == 0)
 			host_check_cancel();
 		if (old.successor == 0)
 			continue;
