@@ -108,7 +108,9 @@ cancel_watch(PG_FUNCTION_ARGS)
 	/* The first backtrace loads a library, which a signal handler must not. */
 	account_for(0);
 	current.routine = longest_in_server.routine = "none";
-	pqsignal(SIGPROF, tick);
+
+	/* Not pqsignal(), whose wrapper would put a frame of the server's into every backtrace. */
+	sigaction(SIGPROF, &(struct sigaction){.sa_handler = tick, .sa_flags = SA_RESTART}, NULL);
 	SPI_connect();
 	last_tick = cpu_milliseconds();
 	tick_every(2000);

@@ -28,14 +28,38 @@ statements_stop(
 	q{INSERT INTO wide SELECT array_agg(md5((n * row)::text)), bitmap_agg(n * row)
 	  FROM generate_series(1, 100000) AS n, generate_series(1, 9) AS row GROUP BY row});
 
-$node->safe_psql('postgres', 'ALTER DATABASE postgres SET enable_bitmapscan = off');
-for my $query (
-	q{SELECT kind, count(*), sum(price), count(DISTINCT hash) FROM items WHERE name LIKE '%a%' GROUP BY kind},
-	'SELECT name, count(*) FROM items GROUP BY name',
-	'SELECT tag, count(*) FROM items, unnest(tags) AS tag GROUP BY tag')
+$node->safe_psql('postgres', <<'SQL');
+CREATE TABLE others AS SELECT name, hash, kind FROM items WHERE id % 2 = 0;
+CREATE TABLE repeats AS SELECT 1 AS kind, n FROM generate_series(1, 100) AS n;
+VACUUM ANALYZE items, others, repeats
+SQL
+$node->safe_psql('postgres', "ALTER DATABASE postgres SET enable_$_ = off")
+  for qw(bitmapscan hashagg sort hashjoin mergejoin nestloop);
+
+my %queries = (
+	BitmapAggregate => [
+		q{SELECT kind, count(*), sum(price), count(DISTINCT hash) FROM items WHERE name LIKE '%a%' GROUP BY kind},
+		'SELECT name, count(*) FROM items GROUP BY name',
+		'SELECT hash, sum(price) FROM items GROUP BY hash ORDER BY 2 DESC LIMIT 5',
+		'SELECT tag, count(*) FROM items, unnest(tags) AS tag GROUP BY tag',
+		'SELECT kind, stddev(price * hash), percentile_disc(0.5) WITHIN GROUP (ORDER BY hash) FROM items GROUP BY kind',
+		'SELECT count(*), count(others.kind) FROM items FULL JOIN others USING (name)',
+		'SELECT sum(n * price) FROM items JOIN repeats USING (kind)'
+	],
+	BitmapRows => [
+		'SELECT name FROM items WHERE md5(name || hash) < price::text',
+		'SELECT tag FROM items, unnest(tags) AS tag WHERE tag + hash = 0',
+		'SELECT kind FROM others WHERE NOT EXISTS (SELECT FROM items WHERE hash = others.hash)'
+	]);
+
+# With little memory the work goes by way of the disk; with much, its tables are large.
+for my $provider (sort keys %queries)
 {
-	like($node->safe_psql('postgres', "EXPLAIN $query"), qr/BitmapAggregate/, 'the index answers');
-	statements_stop($node, "EXPLAIN ANALYZE $query");
+	for my $query ($queries{$provider}->@*)
+	{
+		like($node->safe_psql('postgres', "EXPLAIN $query"), qr/$provider/, "$provider answers");
+		statements_stop($node, map { "SET work_mem = '$_'; EXPLAIN ANALYZE $query" } qw(4MB 1GB));
+	}
 }
 report_longest();
 

@@ -26,6 +26,10 @@ CREATE INDEX ON posts (id);
 CREATE INDEX ON posts USING gin (tags);
 SELECT bitmap_intern(bitmap_dictionary(name), 'ann') FROM unnest('{plain,checked}'::text[]) AS name;
 ALTER TABLE checked ADD CHECK (id > 0);
+CREATE TABLE facts AS
+SELECT n % 7 AS kind, 'name ' || n % 90 AS name, n / 4.0 AS price, ARRAY[n % 3, 5] AS tags FROM generate_series(1, 300) AS n;
+CREATE INDEX ON facts USING bitmap (kind, name, price, tags) WITH (segment_rows = 200);
+INSERT INTO facts TABLE facts LIMIT 5;
 ANALYZE;
 
 -- PL/pgSQL keeps this expression's call site for the transaction.
@@ -43,15 +47,15 @@ EXCEPTION WHEN out_of_memory THEN
 	RETURN NULL;
 END $$;
 
--- How many allocations there were to fail.
-CREATE FUNCTION sweep(query text) RETURNS integer LANGUAGE plpgsql AS $$
+-- How many allocations there were to fail. It tries one in every "step".
+CREATE FUNCTION sweep(query text, step integer) RETURNS integer LANGUAGE plpgsql AS $$
 DECLARE
 	expected text = answer(query);
 	failures integer = 0;
 BEGIN
 	WHILE answer(query, failures) IS NULL LOOP
 		ASSERT answer(query) = expected, format('a wrong answer after failure %s', failures);
-		failures = failures + 1;
+		failures = failures + step;
 	END LOOP;
 	RETURN failures;
 END $$;
@@ -64,6 +68,18 @@ FROM pg_backend_memory_contexts WHERE name NOT LIKE 'PgStat%';
 SQL
 
 my $and = q{'bitmap_and(bitmap, bitmap)'};
+my $by_index = join ' ', map { "-c enable_$_=off" } qw(seqscan bitmapscan hashagg hashjoin mergejoin nestloop);
+my @index_queries = (
+	'SELECT kind, sum(price * kind), count(DISTINCT name), mode() WITHIN GROUP (ORDER BY name) FROM facts GROUP BY 1',
+	q{SELECT name, tag FROM facts, unnest(tags) AS tag WHERE name LIKE '%1' AND price < 50},
+	'SELECT n, count(kind) FROM facts FULL JOIN sets ON n = kind GROUP BY 1');
+
+for my $query (@index_queries)
+{
+	local $ENV{PGOPTIONS} = $by_index;
+
+	like($node->safe_psql('postgres', "EXPLAIN $query"), qr/BitmapRows/, 'the index answers');
+}
 
 for my $query (
 	"SELECT lasting_call($and, x.b, y.b) FROM sets x, sets y",
@@ -88,12 +104,17 @@ for my $query (
 	'SELECT id FROM posts WHERE id <@ (SELECT b FROM large) ORDER BY id DESC LIMIT 5',
 	'SELECT count(*) FROM posts WHERE id <@ (SELECT b & int8range(0, 20) FROM large) OR id = 77',
 	'SELECT count(*) FROM posts WHERE id <@ ANY (SELECT b FROM sets)',
-	'SELECT id FROM posts WHERE (SELECT f FROM sets WHERE n = 1) @> id LIMIT 5')
+	'SELECT id FROM posts WHERE (SELECT f FROM sets WHERE n = 1) @> id LIMIT 5',
+	@index_queries)
 {
+	# The index's queries make thousands of allocations, and a sweep takes the square of that.
+	my ($options, $step) = $query =~ /facts/ ? ($by_index, 13) : ('', 1);
+	local $ENV{PGOPTIONS} = $options;
+
 	# The first two sweeps fill the server's caches.
 	my ($before, $failures, $after) = (
 		split /\n/,
-		$node->safe_psql('postgres', "SELECT sweep(\$q\$ $query \$q\$); SELECT other FROM memory;" x 3)
+		$node->safe_psql('postgres', "SELECT sweep(\$q\$ $query \$q\$, $step); SELECT other FROM memory;" x 3)
 	)[ 3 .. 5 ];
 
 	cmp_ok($failures, '>', 0, "$failures failures: " . $query =~ s/\s+/ /gr);
