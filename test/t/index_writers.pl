@@ -31,6 +31,17 @@ for my $point (qw(seal-begun page-written before-publish merge-begun batch-writt
 	is(info('pending_rows, segments'), '0|1', 'it leaves the next writer nothing to do');
 }
 
+# A writer that cannot be cancelled must not wait, so nobody may take a lock that it will need.
+$session->run('TRUNCATE items; CALL add_items(1, 127)');
+$held->hold('merge-begun', 'CALL add_items(128, 128)');
+like($session->attempt(<<~'SQL'), qr/lock timeout/, 'a merging writer keeps the lock that it needs to publish');
+	SET lock_timeout = '10ms';
+	INSERT INTO items (id, tags) VALUES (0, many_tags());
+	RESET lock_timeout
+	SQL
+is($session->attempt('CALL add_items(129, 200)'), '', 'ordinary rows do not wait for it');
+is($held->resume, '', 'and it ends');
+
 # A merge's WAL is a measure of its work that does not depend on the machine.
 $session->run(<<~'SQL');
 	CREATE TABLE visits (url text, visit uuid) WITH (autovacuum_enabled = off);

@@ -307,35 +307,30 @@ restore_order(const BitmapIndex *index)
 	}
 }
 
-static bool
-seal_if_long(const BitmapIndex *index)
-{
-	Change change;
-
-	if (!change_begin(&change, index, false))
-		return false;
-
-	bool is_long = log_is_long(index, &change.meta);
-
-	if (is_long)
-		seal_oldest_pages(&change);
-	change_end(&change);
-	return is_long;
-}
-
 /*
  * A cancel or a timeout waits until both steps are published.  Otherwise the next writer would
- * start the same work again, and under a short statement_timeout every insert would fail.
+ * start the same work again, and under a short statement_timeout every insert would fail.  So the
+ * steps must never wait for a lock: the change lock is kept throughout, and the merge's own changes
+ * find it granted.
  */
 void
 upkeep_for_writer(const BitmapIndex *index, bool added_segment)
 {
 	/* Restored and not decremented, since an error that a comparison catches resets the count. */
 	uint32 holdoff = QueryCancelHoldoffCount;
+	Change change;
 
 	HOLD_CANCEL_INTERRUPTS();
-	if (seal_if_long(index) || added_segment)
-		merge_once(index, MERGE_FOR_WRITER, PG_UINT64_MAX);
+	if (change_begin(&change, index, false))
+	{
+		bool is_long = log_is_long(index, &change.meta);
+
+		if (is_long)
+			seal_oldest_pages(&change);
+		if (is_long || added_segment)
+			merge_once(index, MERGE_FOR_WRITER, PG_UINT64_MAX);
+		change_end(&change);
+	}
 	QueryCancelHoldoffCount = holdoff;
 	CHECK_FOR_INTERRUPTS();
 }
