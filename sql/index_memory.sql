@@ -84,4 +84,14 @@ FROM (VALUES
     (5, 'SELECT watched(sum(id)), mode() WITHIN GROUP (ORDER BY watched(id)) FROM visits GROUP BY visitor')) AS cases (times, query),
     measured(query, '2MB');
 
+-- A FILTER gives its memory back before the next one starts.
+SET work_mem = '100MB';
+CREATE TABLE roots AS SELECT id, sqrt(id) AS root FROM generate_series(1, 12000) AS id;
+CREATE INDEX ON roots USING bitmap (id, root);
+SELECT set_config('index_test.peak', memory_used()::text, false) AS before \gset
+SELECT (by_node(format('SELECT %s, max(watched(id)) FILTER (WHERE id = 2000) FROM roots',
+                       string_agg(format('sum(root) FILTER (WHERE id > %s)', n), ', ')))).used
+FROM generate_series(1, 100) AS n;
+SELECT current_setting('index_test.peak')::numeric - :before BETWEEN 1 AND 5e6;
+
 DROP SCHEMA plan_test CASCADE;

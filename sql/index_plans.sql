@@ -218,35 +218,6 @@ FROM compared(
     'SELECT id / 2, count(DISTINCT brand) FROM items GROUP BY ROLLUP (id / 2, size)',
     'SELECT count(DISTINCT id::text) FROM items');
 
--- The key's expression looks at the connection's memory while the groups are made.
-CREATE FUNCTION memory_used() RETURNS numeric LANGUAGE sql RETURN (SELECT sum(total_bytes) FROM pg_backend_memory_contexts);
-CREATE FUNCTION long_key(id integer) RETURNS text LANGUAGE plpgsql IMMUTABLE AS $$
-BEGIN
-    IF id % 500 = 0 THEN
-        PERFORM set_config('index_test.peak', greatest(memory_used(), current_setting('index_test.peak')::numeric)::text, false);
-    END IF;
-    RETURN lpad(id::text, 1000);
-END $$;
-CREATE FUNCTION megabytes_taken() RETURNS numeric LANGUAGE plpgsql AS $$
-DECLARE before numeric := set_config('index_test.peak', memory_used()::text, false);
-BEGIN
-    ASSERT run('SELECT count(*) FROM items GROUP BY long_key(id)') ->> 'Custom Plan Provider' = 'BitmapAggregate';
-    RETURN (current_setting('index_test.peak')::numeric - before) / 1e6;
-END $$;
-SET work_mem = '1MB';
-SELECT megabytes_taken() < 8;
-SET work_mem = '100MB';
-SELECT megabytes_taken() > 12;
-
--- A FILTER gives its memory back before the next one starts.
-CREATE TABLE roots AS SELECT id, sqrt(id) AS root FROM items;
-CREATE INDEX ON roots USING bitmap (id, root);
-SELECT set_config('index_test.peak', memory_used()::text, false) AS before \gset
-SELECT (by_node(format('SELECT %s, max(long_key(id)) FILTER (WHERE id = 500) FROM roots',
-                       string_agg(format('sum(root) FILTER (WHERE id > %s)', n), ', ')))).used
-FROM generate_series(1, 100) AS n;
-SELECT current_setting('index_test.peak')::numeric - :before BETWEEN 1 AND 5e6;
-
 -- Nothing that it remembers outlives the extension.
 BEGIN;
 DROP EXTENSION bitmap CASCADE;

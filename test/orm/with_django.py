@@ -11,7 +11,20 @@ from django.contrib.postgres.aggregates import BoolOr
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import PostgresIndex
 from django.db import connection, models
-from django.db.models import Avg, Case, Count, Exists, F, Func, Max, Min, OuterRef, Q, Sum, When
+from django.db.models import (
+    Avg,
+    Case,
+    Count,
+    Exists,
+    F,
+    Func,
+    Max,
+    Min,
+    OuterRef,
+    Q,
+    Sum,
+    When,
+)
 from django.db.models.functions import Cast, ExtractHour, Floor, TruncDate, TruncMonth
 
 

@@ -97,7 +97,9 @@ sub change
 
 sub sorted
 {
-	return [ sort map { split /\n/ } @_ ];
+	my (@outputs) = @_;
+
+	return [ sort map { split /\n/ } @outputs ];
 }
 
 # Starts a transaction that takes the index's plan, and returns the rows that it must get.
