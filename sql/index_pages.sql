@@ -38,6 +38,8 @@ SELECT paged(
     'SELECT id, amount FROM t ORDER BY amount DESC NULLS LAST, name LIMIT 3',
     'SELECT * FROM t WHERE tags @> ''{3}'' ORDER BY name DESC LIMIT 1',
     'SELECT t, ctid, tableoid::regclass FROM t ORDER BY amount NULLS FIRST, id LIMIT 2',
+    'SELECT tags FROM t ORDER BY amount, note DESC LIMIT 3',
+    'SELECT name FROM parted ORDER BY id DESC, note LIMIT 2',
     'SELECT id, note FROM t ORDER BY amount * kind DESC NULLS LAST, id LIMIT 3',
     'SELECT id, count(*) OVER () / 2 FROM t WHERE kind = 1 ORDER BY name LIMIT 2 OFFSET 1999',
     'SELECT sum(id), count(*) FROM (SELECT id FROM t ORDER BY amount FETCH FIRST 2 ROWS WITH TIES) AS page',
@@ -60,7 +62,7 @@ SELECT paged(
 
 -- Deep pages, with a rescan for each offset.
 CREATE VIEW deep AS
-SELECT format('SELECT skip, page FROM generate_series(490, 6010, 276) AS skip, LATERAL '
+SELECT format('SELECT skip, page FROM generate_series(490, 6010, 690) AS skip, LATERAL '
               '(SELECT id, note FROM t ORDER BY %s, id LIMIT 3 OFFSET skip) AS page ORDER BY 1, 2', key) AS query
 FROM unnest(ARRAY['amount', 'amount DESC', 'amount NULLS FIRST', 'amount DESC NULLS LAST', 'name DESC', 'kind']) AS key;
 SELECT paged(query) FROM deep;

@@ -11,6 +11,7 @@ CALL rules('columns', 'id', 'id, note', 'id, note, other, #list', 'id AS n, amou
 CALL rules('pages',
     'SELECT #columns FROM SOURCE #where ORDER BY #sorts, id#way #page',
     'SELECT #columns FROM SOURCE #where ORDER BY #sorts, id#way #page',
+    'SELECT #columns FROM SOURCE #where ORDER BY #sort, other#way, note, id #page',
     'SELECT * FROM SOURCE #sieve ORDER BY #sorts, id#way #page',
     'SELECT #columns FROM SOURCE #where ORDER BY id#way #page',
     'SELECT #columns, count(*) OVER () FROM SOURCE #where ORDER BY #sorts, id#way #page',

@@ -51,7 +51,7 @@ sub read_across
 my $reuse = q{CALL add_items(2001, 2600); SELECT bitmap_index_compact('facets')};
 
 for my $case ([ 'view-opened', 'rows' ], [ 'before-segment', 'rows' ],
-	map { ([ 'map-copied', $_ ], [ 'before-segment', $_ ]) } qw(groups joined values))
+	map { ([ 'map-copied', $_ ], [ 'before-segment', $_ ]) } qw(groups joined page values))
 {
 	refill($writer, 100);
 	$writer->run('CALL add_items(101, 140)');

@@ -36,6 +36,7 @@ INSERT INTO questions VALUES
 	('joined', 'BitmapAggregate',
 		'SELECT label, count(*), sum(price) FROM items JOIN (VALUES (1, ''a''), (1, ''b''), (2, ''b''))
 		 AS kinds (kind, label) USING (kind) GROUP BY label'),
+	('page', 'BitmapPage', 'SELECT id, views, count(*) OVER () FROM items ORDER BY price DESC, id LIMIT 30'),
 	('values', 'BitmapRows', 'SELECT kind, brand, price FROM items WHERE price < 200'),
 	('rows', 'Bitmap Index Scan', 'SELECT count(*), sum(id) FROM items WHERE price >= 0'),
 	('few rows', 'Bitmap Index Scan', 'SELECT id FROM items WHERE kind = 1 AND tags && ''{2,4}''');
@@ -43,7 +44,7 @@ INSERT INTO questions VALUES
 -- Puts the other plans at a disadvantage, until the transaction ends.
 CREATE FUNCTION favour(plan text) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
-	ours boolean = plan IN ('BitmapAggregate', 'BitmapRows');
+	ours boolean = plan IN ('BitmapAggregate', 'BitmapPage', 'BitmapRows');
 BEGIN
 	RETURN count(set_config(name, state::text, true))
 	FROM (VALUES ('bitmap.enable_index_aggregate', ours), ('enable_seqscan', plan = 'Seq Scan'),

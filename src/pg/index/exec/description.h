@@ -157,7 +157,7 @@ typedef struct PagePlan
 {
 	int key_count; /* they come first in the child's target list and in custom_scan_tlist */
 	SortKeyPlan *keys;
-	int coded_keys; /* so many of the first are compared by their codes */
+	int coded_keys;    /* so many of the first are compared by their codes */
 	bool with_ties;
 	bool has_total;
 	bool defers_checks; /* see pipeline.h */

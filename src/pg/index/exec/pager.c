@@ -14,8 +14,8 @@
 /* A place is a scan's number and a TID.  The row of an ordinary scan brings its columns along. */
 #define NO_PLACE (-1)
 
-/* If too few of a segment's first rows pass the checks, so many times more are tried next. */
-#define TRIAL_GROWTH 8
+/* Picking more than one row in so many would take longer than checking them all. */
+#define ROWS_PER_TRIED_ROW 32
 
 void
 pager_init(Pager *pager, PagePlan plan, Pipeline *pipeline, TupleDesc descriptor)
@@ -267,7 +267,8 @@ collect_first_rows(Pager *pager, Word *marks)
 	{
 		Word *first = marks_copy(marks, rows);
 
-		keep_first_rows(&pager->order, trial, first);
+		if (trial <= marks_count(marks, rows) / ROWS_PER_TRIED_ROW || trial == missing)
+			keep_first_rows(&pager->order, trial, first);
 		marks_apply(BIT_ANDNOT, marks, first, rows);
 
 		uint32 passed = check_rows(pager, first);

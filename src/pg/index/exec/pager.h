@@ -16,6 +16,9 @@
 #include "pg/index/exec/page_sort.h"
 #include "pg/index/exec/pipeline.h"
 
+/* If too few of a segment's first rows pass the checks, so many times more are tried next. */
+#define TRIAL_GROWTH 8
+
 #define SURVEYED_OFFSET_MIN 500
 
 /* A segment reports to the survey about so many times before it reaches the page's end. */

@@ -15,6 +15,7 @@ typedef struct Reading
 	double rows;  /* that meet the table's own conditions */
 	double items; /* that come out */
 	Cost cost;    /* for the items, without tuples */
+	Cost checks;  /* the part of it for visibility, and for conditions that are not searches */
 } Reading;
 
 /* Each sets the path's rows and costs, or adds to those. */

@@ -21,7 +21,7 @@ typedef struct Request
 
 	/* For BitmapAggregate, which takes any term, and not only what can be put in a tuple. */
 	bool for_aggregate;
-	Bitmapset *counted;  /* outputs that are NOT NULL columns, of which only that matters */
+	Bitmapset *counted;  /* outputs that are columns, which may be read from the table */
 	Bitmapset *unnested; /* outputs that are an unnest() for one aggregate alone */
 
 	List *fetched; /* for BitmapPage: columns that it reads from the table by itself */

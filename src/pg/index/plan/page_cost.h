@@ -7,6 +7,8 @@
 
 #include "pg/index/plan/rows_path.h"
 
+extern Cost least_cost_of_page(void);
+
 /* Sets the path's costs.  Its rows are those that it returns, after "offset" others. */
 extern void cost_page(Path *path, const PagePlan *plan, const RowsPath *rows, double offset);
 

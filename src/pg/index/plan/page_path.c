@@ -226,7 +226,20 @@ has_document(List *columns)
 	return false;
 }
 
-/* If the index lacks one column, the row must be fetched anyway, and gives them all. */
+static bool
+is_table_column(Node *node, const Route *route)
+{
+	const Var *column = (Var *) node;
+
+	return IsA(node, Var) && (Index) column->varno == route->table->relid &&
+		   (column->varattno >= SelfItemPointerAttributeNumber ||
+			column->varattno == TableOidAttributeNumber);
+}
+
+/*
+ * If the index lacks one column, the row must be fetched anyway, and gives them all.  A key after
+ * the first only breaks ties, and so may come from the table too.
+ */
 static RowsPath *
 make_rows_for_page(const Goal *goal, const Route *route, Refusal *refusal)
 {
@@ -238,17 +251,14 @@ make_rows_for_page(const Goal *goal, const Route *route, Refusal *refusal)
 	if (rows)
 		return rows;
 	request.outputs = list_copy(goal->keys);
+	for_each_from (cell, goal->keys, 1)
+		if (is_table_column(lfirst(cell), route))
+			request.counted = bms_add_member(request.counted, foreach_current_index(cell));
 	foreach (cell, goal->columns)
-	{
-		Var *column = lfirst(cell);
-
-		if (IsA(column, Var) && (Index) column->varno == route->table->relid &&
-			(column->varattno >= SelfItemPointerAttributeNumber ||
-			 column->varattno == TableOidAttributeNumber))
-			request.fetched = lappend(request.fetched, column);
+		if (is_table_column(lfirst(cell), route))
+			request.fetched = lappend(request.fetched, lfirst(cell));
 		else
-			request.outputs = lappend(request.outputs, column);
-	}
+			request.outputs = lappend(request.outputs, lfirst(cell));
 	return make_rows_path(&request, goal->output, refusal);
 }
 
@@ -358,6 +368,11 @@ add_page_path(PlannerInfo *root, RelOptInfo *output, const FinalPathExtraData *e
 		return refuse(refusal, NO_ROUTE, NULL);
 	if (!find_keys(&goal, refusal) || !find_columns(&goal, refusal))
 		return false;
+
+	/* Beside a B-tree that finds the page at once, even planning the node would take too long. */
+	if (!goal.plan.has_total &&
+		is_cheaper(linitial(output->pathlist), &(Path){.total_cost = least_cost_of_page()}))
+		return refuse(refusal, COSTS_MORE, NULL);
 	foreach (cell, routes)
 	{
 		RowsPath *rows = make_rows_for_page(&goal, lfirst(cell), refusal);
