@@ -22,6 +22,7 @@ setup { SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort =
 step page { SELECT id, runs FROM tasks WHERE queue = 1 ORDER BY id LIMIT 3 FOR UPDATE; }
 step skip { SELECT id, runs FROM tasks WHERE queue = 1 ORDER BY id LIMIT 3 FOR UPDATE SKIP LOCKED; }
 step write { WITH done AS (UPDATE tasks SET runs = runs + 10 WHERE queue = 1 AND id < 6 RETURNING id, runs) TABLE done ORDER BY id; }
+step claim { WITH done AS (UPDATE tasks SET runs = runs + 10 WHERE id = ANY (ARRAY(SELECT id FROM tasks WHERE queue = 1 ORDER BY id LIMIT 3)) RETURNING id, runs) TABLE done ORDER BY id; }
 
 permutation change page commit
 permutation move_out page commit
@@ -29,3 +30,4 @@ permutation remove page commit
 permutation change skip commit
 permutation change write commit
 permutation move_out write commit
+permutation change claim commit

@@ -165,7 +165,7 @@ place_of_row(Pager *pager, uint32 row)
 		pager->scans = lappend(pager->scans, source->scan);
 		MemoryContextSwitchTo(caller);
 	}
-	return (int64) (list_length(pager->scans) - 1) << TID_BITS | (int64) source_tid(source, row);
+	return (int64) ((uint64) (list_length(pager->scans) - 1) << TID_BITS | source_tid(source, row));
 }
 
 /* With no row, they are NULL. */

@@ -143,7 +143,7 @@ find_columns(const Match *match, const LeafIndex *index, SegmentsPlan *plan)
 	plan->index = index->info->indexoid;
 	for (int i = 0; i < match->plan.column_count && index != match->model; i++)
 	{
-		int model = match->plan.model.numbers[i];
+		int model = (uint8) match->plan.model.numbers[i];
 		const ColumnType *wanted = &match->model->types.types[model];
 		int number = 0;
 
