@@ -90,3 +90,19 @@ CREATE OPERATOR CLASS bitmap_jsonb_ops DEFAULT FOR TYPE pg_catalog.jsonb USING b
 	OPERATOR 13 pg_catalog.@? (pg_catalog.jsonb, pg_catalog.jsonpath),
 	OPERATOR 14 pg_catalog.@@ (pg_catalog.jsonb, pg_catalog.jsonpath);
 COMMENT ON OPERATOR CLASS bitmap_jsonb_ops USING bitmap IS 'indexes jsonb by its paths and values';
+
+-- The index: advice
+
+CREATE FUNCTION bitmap_index_advice(queries pg_catalog.text[], OUT relation pg_catalog.regclass,
+		OUT statement pg_catalog.text, OUT queries pg_catalog.int4, OUT notes pg_catalog.text)
+	RETURNS SETOF pg_catalog.record
+	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_index_advice' LANGUAGE C STRICT ROWS 10;
+COMMENT ON FUNCTION bitmap_index_advice(pg_catalog.text[])
+	IS 'the statements that create the bitmap indexes for these queries';
+
+CREATE FUNCTION bitmap_index_advice(OUT relation pg_catalog.regclass,
+		OUT statement pg_catalog.text, OUT queries pg_catalog.int4, OUT notes pg_catalog.text)
+	RETURNS SETOF pg_catalog.record
+	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_index_advice' LANGUAGE C ROWS 10;
+COMMENT ON FUNCTION bitmap_index_advice()
+	IS 'the statements that create the bitmap indexes for the queries in pg_stat_statements';

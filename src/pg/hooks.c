@@ -15,6 +15,7 @@
 
 #include "pg/common/whole_heap.h"
 #include "pg/hooks.h"
+#include "pg/index/advice/trial.h"
 #include "pg/index/exec/aggregate_node.h"
 #include "pg/index/exec/page_node.h"
 #include "pg/index/exec/rows_node.h"
@@ -56,6 +57,7 @@ open_table(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *rel)
 {
 	if (next_relation_hook)
 		next_relation_hook(root, table, is_parent, rel);
+	add_trial_index(root, table, is_parent, rel);
 	offer_btree_operators(rel);
 }
 

@@ -12,6 +12,7 @@
 #include "parser/parsetree.h"
 
 #include "pg/common/whole_heap.h"
+#include "pg/index/plan/hypothetical.h"
 #include "pg/index/plan/leaves.h"
 #include "pg/index/plan/scan_cost.h"
 
@@ -61,14 +62,23 @@ static LeafIndex *
 describe_index(PlannerInfo *root, RelOptInfo *table, IndexOptInfo *info)
 {
 	LeafIndex *index = palloc(sizeof(LeafIndex));
-	Relation rel = index_open(info->indexoid, NoLock);
 	Translation predicate = {root, table, false};
 	ListCell *cell;
 
-	columns_of_index(&index->types, rel);
-	index_close(rel, NoLock);
+	if (info->hypothetical)
+	{
+		columns_of_hypothetical(&index->types, info);
+		index->census = census_of_hypothetical(root, info, &index->types);
+	}
+	else
+	{
+		Relation rel = index_open(info->indexoid, NoLock);
+
+		columns_of_index(&index->types, rel);
+		index_close(rel, NoLock);
+		index->census = NULL;
+	}
 	index->info = info;
-	index->census = NULL;
 	index->columns = NIL;
 	foreach (cell, info->indextlist)
 	{
@@ -99,7 +109,7 @@ make_leaf(PlannerInfo *root, RelOptInfo *table, RelOptInfo *rel, Refusal *refusa
 		IndexOptInfo *info = lfirst(cell);
 		LeafIndex *index;
 
-		if (!plans_bitmap_index(info) || info->hypothetical)
+		if (!plans_bitmap_index(info))
 			continue;
 		if (info->indpred && !info->predOK)
 			refuse(refusal, "the query does not imply the index's predicate, %s",

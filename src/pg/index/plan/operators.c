@@ -17,6 +17,7 @@
 #include "utils/lsyscache.h"
 #include "utils/typcache.h"
 
+#include "pg/index/plan/hypothetical.h"
 #include "pg/index/plan/operators.h"
 #include "pg/index/plan/scan_cost.h"
 #include "pg/index/storage/page.h"
@@ -25,17 +26,8 @@
 static bool
 read_columns(const IndexOptInfo *info, Columns *columns)
 {
-	ListCell *cell;
-
 	if (info->hypothetical)
-	{
-		columns->count = 0;
-		foreach (cell, info->indextlist)
-			if (!columns_add(columns, exprType((Node *) lfirst_node(TargetEntry, cell)->expr),
-							 info->opcintype[foreach_current_index(cell)], InvalidOid))
-				return false;
-		return true;
-	}
+		return columns_of_hypothetical(columns, info);
 
 	Relation index = index_open(info->indexoid, NoLock);
 	bool usable = try_columns_of_index(columns, index) && meta_read(index).order == columns->order;

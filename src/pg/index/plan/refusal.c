@@ -13,6 +13,8 @@
 
 #include "pg/index/plan/refusal.h"
 
+void (*refusal_hook)(Oid table, const char *reason);
+
 /* Only a finished plan can name these. */
 static bool
 has_plan_reference(Node *node, void *context)
@@ -47,10 +49,15 @@ void
 report_refusal(PlannerInfo *root, const RelOptInfo *table, Refusal refusal)
 {
 	const RangeTblEntry *entry = planner_rt_fetch(table->relid, root);
+	const char *reason = refusal.node
+							 ? psprintf(refusal.reason, describe_expression(root, refusal.node))
+							 : refusal.reason;
 
-	ereport(NOTICE,
-			errmsg("the bitmap index on \"%s\" does not answer this query: %s",
-				   OidIsValid(entry->relid) ? get_rel_name(entry->relid) : entry->eref->aliasname,
-				   refusal.node ? psprintf(refusal.reason, describe_expression(root, refusal.node))
-								: refusal.reason));
+	if (refusal_hook)
+		refusal_hook(entry->relid, reason);
+	else
+		ereport(NOTICE, errmsg("the bitmap index on \"%s\" does not answer this query: %s",
+							   OidIsValid(entry->relid) ? get_rel_name(entry->relid)
+														: entry->eref->aliasname,
+							   reason));
 }

@@ -26,6 +26,9 @@ refuse(Refusal *refusal, const char *reason, void *node)
 	return false;
 }
 
+/* While it is set, it is given the reasons in place of the client.  The table may be InvalidOid. */
+extern void (*refusal_hook)(Oid table, const char *reason);
+
 extern void report_refusal(PlannerInfo *root, const RelOptInfo *table, Refusal refusal);
 
 #endif
