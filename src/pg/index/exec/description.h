@@ -96,7 +96,7 @@ typedef struct RowsPlan
 	int scan_steps;
 	int positions[COLUMNS_MAX];
 	int first_fetched; /* after the columns that are inputs */
-	bool reads_table; /* the first child's target list begins with columns that are fetched */
+	bool reads_table;  /* the first child's target list begins with columns that are fetched */
 
 	int input_count;
 	InputPlan *inputs; /* one for each entry of custom_scan_tlist */
@@ -157,7 +157,7 @@ typedef struct PagePlan
 {
 	int key_count; /* they come first in the child's target list and in custom_scan_tlist */
 	SortKeyPlan *keys;
-	int coded_keys;    /* so many of the first are compared by their codes */
+	int coded_keys; /* so many of the first are compared by their codes */
 	bool with_ties;
 	bool has_total;
 	bool defers_checks; /* see pipeline.h */

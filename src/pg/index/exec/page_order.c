@@ -38,7 +38,8 @@ count_codes(const PageOrder *order, int key, SearchKind kind, NullableDatum valu
 {
 	const Scope *scope = order->scope;
 	int number = order->keys[key].column;
-	SearchSpec spec = {number, kind, scope->types.types[number].class_type, false};
+	SearchSpec spec = {
+		.column = number, .kind = kind, .argument_type = scope->types.types[number].class_type};
 	CodeSet codes =
 		search_codes(search_prepare(&scope->types, spec, value), scope->columns[number]);
 

@@ -88,7 +88,7 @@ survey_segment(void *context, Word *marks)
 	int64 step = pager->end / SURVEY_STEPS;
 	int64 unreported = 0;
 	Ranking ranking = ranking_of_key(&pager->order, 0);
-	TallyKey key = {ranking.column};
+	TallyKey key = {ranking.column, NULL};
 	Batch *batch = palloc(sizeof(Batch));
 
 	batch_start(batch, ranking.column->rows, marks, NULL);

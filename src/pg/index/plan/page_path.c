@@ -243,7 +243,8 @@ is_table_column(Node *node, const Route *route)
 static RowsPath *
 make_rows_for_page(const Goal *goal, const Route *route, Refusal *refusal)
 {
-	Request request = {goal->root, route, list_concat_copy(goal->keys, goal->columns)};
+	Request request = {
+		.root = goal->root, .route = route, .outputs = list_concat_copy(goal->keys, goal->columns)};
 	RowsPath *rows =
 		has_document(goal->columns) ? NULL : make_rows_path(&request, goal->output, &(Refusal){0});
 	ListCell *cell;
@@ -356,7 +357,9 @@ bool
 add_page_path(PlannerInfo *root, RelOptInfo *output, const FinalPathExtraData *extra,
 			  Refusal *refusal)
 {
-	Goal goal = {root, output, {.with_ties = root->parse->limitOption == LIMIT_OPTION_WITH_TIES}};
+	Goal goal = {.root = root,
+				 .output = output,
+				 .plan.with_ties = root->parse->limitOption == LIMIT_OPTION_WITH_TIES};
 	RelOptInfo *join = whole_join(root);
 	List *routes = routes_to(root, join);
 	PagePath *best = NULL;
