@@ -18,7 +18,8 @@ CALL rules('tsquery', $$'#terms'::tsquery$$, $$'#terms'::tsquery$$, $$'#terms'::
 CALL rules('match', 'search @@ #tsquery', 'search @@ #tsquery', 'search @@ #tsquery', '#tsquery @@ search',
            $$to_tsvector('simple', title) @@ #tsquery$$, 'NOT search @@ #tsquery', '(#match AND #match)',
            '(#match OR #match)', '(#match AND kind < 3)', '(#match OR kind = OUTER)', '(#match) IS NOT TRUE',
-           '(search #is NULL AND #match OR search @@ #tsquery)', 'search @@ ANY (ARRAY[#tsquery, #tsquery])');
+           '(search #is NULL AND #match OR search @@ #tsquery)', 'search @@ ANY (ARRAY[#tsquery, #tsquery])',
+           $$search #compares '#lexeme'$$);
 
 -- Documents in which a name may hold anything, but for "n", which holds an integer or null.
 CALL rules('name', 'a', 'a', 'a', 'b', 'b', 'color', 'color', '0', '1', 'a.b', 'ä', repeat('long', 100));
@@ -54,7 +55,9 @@ CALL rules('probe', $$attrs @> '#part'$$, $$attrs @> '#part'$$, $$attrs @> '#par
            '#field_text = #spelling', '#field_text <> #spelling', '#field_text IN (#spelling, #spelling)',
            '#field_text #compares #spelling', $$#field_text LIKE '1%'$$, '#field_number #compares #digit',
            $$attrs @? '#mode#path'$$, $$attrs @? '#mode#path ? (@ == #atom)'$$, $$attrs @@ '#mode#path_test'$$,
-           $$attrs @@ '#mode#path_test'$$, $$attrs = '#value'$$, 'attrs #is NULL', 'NOT (#probe)', 'NOT (#probe)',
+           $$attrs @@ '#mode#path_test'$$, $$attrs #compares '#value'$$,
+           $$attrs = ANY (ARRAY['#value', '#atom']::jsonb[])$$, $$attrs @> ANY (ARRAY['#part', '#part']::jsonb[])$$,
+           '#field_text NOT IN (#spelling, #spelling)', $$#field @? '#mode#path'$$, 'attrs #is NULL', 'NOT (#probe)', 'NOT (#probe)',
            '(#probe AND #probe)', '(#probe OR #probe)', '(#probe OR #probe)', '(#probe OR #match)', '(#probe AND kind < 3)',
            '(#probe) IS NOT TRUE');
 
@@ -80,6 +83,10 @@ CALL rules('documents',
     'SELECT key, value, count(*) FROM SOURCE, jsonb_each_text(attrs) ' ||
         $$WHERE attrs @> '{}' AND #probe GROUP BY 1, 2$$,
     'SELECT id, #field, attrs FROM SOURCE WHERE #probe',
+    'SELECT #probe, #field_text, count(*) FROM SOURCE GROUP BY 1, 2',
+    $$SELECT kind, count(*) FROM SOURCE, jsonb_each(attrs) WHERE attrs @> '{}' AND #probe GROUP BY 1$$,
+    $$SELECT v, count(*), sum(id) FROM SOURCE JOIN (VALUES ('1'), ('red'), ('a'), ('a')) AS l (v) ON v = #field_text GROUP BY 1$$,
+    'SELECT id, edits, attrs, search FROM SOURCE WHERE #probe AND #match ORDER BY kind#way, #field_text#way, id #page',
     'SELECT id, count(*) OVER () FROM SOURCE WHERE #probe ORDER BY #field_number#way, id #page');
 
 CREATE VIEW new_paper AS SELECT

@@ -8,6 +8,8 @@
 #include "fuzz.h"
 
 #include "index/code_gatherer.h"
+#include "index/derived_column.h"
+#include "index/key_ranges.h"
 #include "index/narrow.h"
 #include "index/segment_check.h"
 #include "index/tally.h"
@@ -183,6 +185,45 @@ gather(Segment *segment, Word *marks)
 }
 
 static void
+add_coded_row(void *coded, uint32_t row, RowCodes codes)
+{
+	for (uint32_t i = 0; i < codes.count; i++)
+		coded_rows_add(coded, row, codes.codes[i]);
+}
+
+static void
+read_derived(Column *column, const Word *marks)
+{
+	Batch *batch = host_alloc(sizeof(Batch));
+	uint32_t codes[BATCH_ROOM];
+
+	batch_start(batch, column->rows, marks, column->stored.multiple ? column : NULL);
+	while (batch_next(batch))
+	{
+		batch_codes(batch, column, codes);
+		for (uint32_t i = 0; i < batch->count; i++)
+			REQUIRE(codes[i] < column->code_count);
+	}
+}
+
+/* The lists of strings stand for the keys of documents. */
+static void
+read_documents(Segment *segment, Word *marks)
+{
+	Column *keys = opened(segment, STRING_LISTS);
+	uint8_t byte = (uint8_t) random_below(256);
+	CodeRange range = codes_with_prefix(keys, (Span){&byte, random_below(2)});
+	CodedRows coded = {0};
+
+	narrow_to_range(keys, range, marks_copy(marks, segment->rows));
+	if (postings_derive_faster(keys, range, segment->rows))
+		read_derived(derive_from_postings(keys, range), marks);
+	each_row_with_keys(keys, marks, range, codes_of_key(keys, (Span){&byte, 1}), add_coded_row,
+					   &coded);
+	read_derived(derive_multiple_column(segment->rows, keys->code_count, &coded), marks);
+}
+
+static void
 verify(Segment *segment, Word *marks)
 {
 	(void) marks;
@@ -244,8 +285,9 @@ succeeds(void (*work)(void *), Reading reading)
 bool
 fuzz_run(const Input *input)
 {
-	static void (*const operations[])(Segment *, Word *) = {
-		narrow, find_members, list_tids, read_strings, count_groups, gather, verify, merge};
+	static void (*const operations[])(Segment *, Word *) = {narrow,         find_members, list_tids,
+															read_strings,   count_groups, gather,
+															read_documents, verify,       merge};
 	bool any_succeeded = false;
 
 	if (input->variant == RECORD)

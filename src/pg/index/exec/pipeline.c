@@ -86,7 +86,11 @@ pipeline_init(Pipeline *pipeline, CustomScanState *node, PipelineOfNode *pipelin
 				step->condition = compile_condition(scope, linitial(step->expressions));
 				break;
 			case STEP_UNNEST:
-				pipeline->unnest = input_of(scope, linitial(step->expressions))->plan.source;
+				/* As a term it has a document's members derived, even if nothing else reads them.
+				 */
+				pipeline->unnest =
+					term_input(compile_value(scope, linitial(step->expressions), false))
+						->plan.source;
 				break;
 			case STEP_LOOKUP:
 				init_join(pipeline, step, step_plan, joins++, pipeline_of);

@@ -9,6 +9,7 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/memutils.h"
 
+#include "index/derived_column.h"
 #include "pg/index/exec/scope.h"
 
 static void
@@ -103,21 +104,25 @@ void
 scope_enter_segment(Scope *scope, Segment *segment, const int8 *numbers)
 {
 	scope->rows = scope->marked = segment->rows;
+	scope->derived_fields = 0;
 	for (int i = 0; i < scope->types.count; i++)
 	{
 		scope->stored[i] = numbers[i] == NO_COLUMN ? NULL : segment_column(segment, numbers[i]);
-		scope->columns[i] = scope->fields[i] ? NULL : scope->stored[i];
+		scope->columns[i] = scope->fields[i] ? derive_plain_column(scope->rows, 1, &(CodedRows){0})
+											 : scope->stored[i];
 	}
 }
 
 void
 scope_derive(Scope *scope, Needs needs, const Word *marks)
 {
+	Needs missing = needs & scope->read_fields & ~scope->derived_fields;
 	MemoryContext caller = MemoryContextSwitchTo(scope->segment_memory);
 
 	for (int i = 0; i < scope->types.count; i++)
-		if ((needs & scope->read_fields) >> i & 1 && !scope->columns[i] && scope->stored[i])
+		if (missing >> i & 1 && scope->stored[i])
 			scope->columns[i] = field_derive(scope->fields[i], scope->stored[i], marks);
+	scope->derived_fields |= missing;
 	MemoryContextSwitchTo(caller);
 }
 
@@ -125,12 +130,8 @@ scope_derive(Scope *scope, Needs needs, const Word *marks)
 void
 scope_forget_derived(Scope *scope)
 {
-	for (int i = 0; i < scope->types.count; i++)
-		if (scope->fields[i] && scope->columns[i])
-		{
-			scope->columns[i] = NULL;
-			scope->segment_number++;
-		}
+	scope->segment_number += scope->derived_fields != 0;
+	scope->derived_fields = 0;
 }
 
 Node *

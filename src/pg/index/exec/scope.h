@@ -62,7 +62,8 @@ typedef struct Scope
 	uint32 rows;
 	uint32 marked;                /* at most so many of the rows are still wanted */
 	Column *stored[COLUMNS_MAX];  /* what searches read */
-	Column *columns[COLUMNS_MAX]; /* the same, but for a field: NULL, until it is derived */
+	Column *columns[COLUMNS_MAX]; /* the same, but a field has a single code until it is derived */
+	Needs derived_fields;
 	RowFetch *fetch_row;
 	void *fetch_context;
 	Bitmapset *never_null; /* attributes of the fetched rows that are known to have no NULL */

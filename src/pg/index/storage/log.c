@@ -4,9 +4,10 @@
  *
  * A page's checksum is chained through its records, so that an append need not read the page.
  *
- * The parts of a long record are written under one exclusive lock on the metapage, each on a new
- * page, so nothing comes between them.  An error or a crash can leave the first parts without the
- * last, and so can a standby's view.  That row was not committed, and readers pass over it.
+ * The parts of a long record are written under one exclusive lock on the metapage, each at the
+ * start of a page, so nothing comes between them.  An error or a crash can leave the first parts
+ * without the last, and so can a standby's view.  Readers pass over those, as the row was not
+ * committed.
  */
 #include "postgres.h"
 
@@ -62,6 +63,16 @@ add_record(Page page, Part part)
 	page_stamp(page)->rows++;
 }
 
+static void
+add_to_tail(const BitmapIndex *index, Meta *meta, Buffer tail, Part part)
+{
+	GenericXLogState *wal = GenericXLogStart(index->rel);
+
+	add_record(GenericXLogRegisterBuffer(wal, tail, 0), part);
+	GenericXLogFinish(wal);
+	meta->tail.rows = page_stamp(BufferGetPage(tail))->rows;
+}
+
 /* Links a new page after the full one, in the WAL record that also gives it its first row. */
 static void
 add_page(const BitmapIndex *index, Buffer meta_buffer, Meta *meta, Buffer full, Part part)
@@ -102,13 +113,7 @@ try_append(const BitmapIndex *index, Span record, int meta_mode, Meta *meta)
 		add_page(index, meta_buffer, meta, tail, (Part){record, 0});
 	UnlockReleaseBuffer(meta_buffer);
 	if (fits)
-	{
-		GenericXLogState *wal = GenericXLogStart(index->rel);
-
-		add_record(GenericXLogRegisterBuffer(wal, tail, 0), (Part){record, 0});
-		GenericXLogFinish(wal);
-		meta->tail.rows = page_stamp(BufferGetPage(tail))->rows;
-	}
+		add_to_tail(index, meta, tail, (Part){record, 0});
 	UnlockReleaseBuffer(tail);
 	return fits || meta_mode == BUFFER_LOCK_EXCLUSIVE;
 }
@@ -125,7 +130,10 @@ append_parts(const BitmapIndex *index, Span record, Meta *meta)
 					 done > 0 ? HAS_EARLIER_PART : 0};
 
 		part.flags |= done + part.bytes.size < record.size ? HAS_NEXT_PART : 0;
-		add_page(index, meta_buffer, meta, tail, part);
+		if (page_stamp(BufferGetPage(tail))->rows == 0)
+			add_to_tail(index, meta, tail, part);
+		else
+			add_page(index, meta_buffer, meta, tail, part);
 		UnlockReleaseBuffer(tail);
 	}
 	UnlockReleaseBuffer(meta_buffer);
