@@ -16,8 +16,8 @@ typedef struct KeySlot
 #define FIRST_SLOTS 64
 #define SLOTS_PER_CHECK 65536
 
-/* A slot is asked for so many keys ahead, and its entry half as many. */
-#define PREFETCH_DISTANCE 24
+/* Enough to keep the memory busy, and few enough to stay in the cache. */
+#define PREFETCHED_KEYS 128
 
 /* A table with no more slots than this is in the cache anyway. */
 #define CACHED_SLOTS 8192
@@ -102,21 +102,30 @@ find_slot(const KeyTable *table, HashedKey key)
 	}
 }
 
-static inline void
-prefetch_keys(const KeyTable *table, const HashedKey *keys, uint32_t i, uint32_t count)
+/*
+ * Brings the slots of some keys into the cache, and then their entries.  It must be inlined, or the
+ * compiler takes it for a function with no effect.
+ */
+ALWAYS_INLINE void
+prefetch_keys(const KeyTable *table, const HashedKey *keys, uint32_t first, uint32_t count)
 {
-	if (table->slot_mask < CACHED_SLOTS || i + PREFETCH_DISTANCE >= count)
+	if (table->slot_mask < CACHED_SLOTS || first % PREFETCHED_KEYS != 0)
 		return;
+	for (uint32_t i = first == 0 ? 0 : first + PREFETCHED_KEYS;
+		 i < LESSER(first + 2 * PREFETCHED_KEYS, count); i++)
+		__builtin_prefetch(&table->slots[keys[i].hash & table->slot_mask], 1, 2);
+	for (uint32_t i = first; i < LESSER(first + PREFETCHED_KEYS, count); i++)
+	{
+		/* Most keys are in their own slot or the next.  Choosing by masks spares a branch. */
+		KeySlot own = table->slots[keys[i].hash & table->slot_mask];
+		KeySlot next = table->slots[(keys[i].hash + 1) & table->slot_mask];
+		uint32_t successor = (own.successor & -(uint32_t) (own.hash == keys[i].hash)) |
+							 (next.successor & -(uint32_t) (next.hash == keys[i].hash));
+		const uint8_t *entry = (const uint8_t *) (table->entries + successor - (successor > 0));
 
-	const HashedKey *nearer = &keys[i + PREFETCH_DISTANCE / 2];
-	KeySlot slot = table->slots[nearer->hash & table->slot_mask];
-
-	/* A slot of another key leads to the first entry, which is cheaper than a branch. */
-	const uint32_t *entry = table->entries + (slot.hash == nearer->hash ? slot.successor : 0);
-
-	__builtin_prefetch(&table->slots[keys[i + PREFETCH_DISTANCE].hash & table->slot_mask]);
-	__builtin_prefetch(entry);
-	__builtin_prefetch((const uint8_t *) entry + LESSER(nearer->size + 7, 64));
+		__builtin_prefetch(entry, 0, 2);
+		__builtin_prefetch(entry + sizeof(KeyEntry) + keys[i].size - 1, 0, 2);
+	}
 }
 
 static inline uint32_t
@@ -145,6 +154,7 @@ key_table_add(KeyTable *table, const HashedKey *keys, uint32_t count, uint32_t *
 {
 	if (!table->slots)
 		grow_slots(table);
+	MAKE_ROOM(table->entries, table->entries_room, 1);
 	for (uint32_t i = 0; i < count; i++)
 	{
 		prefetch_keys(table, keys, i, count);

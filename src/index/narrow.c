@@ -281,12 +281,37 @@ narrow_to_codes(Column *column, CodeSet codes, Word *marks)
 		narrow_plain(column, codes, code_set_complement(codes, column->code_count), marks);
 }
 
+/* A code that no row has goes with the one before it, which makes the ranges fewer. */
+static void
+close_gaps(Column *column, Word *members)
+{
+	uint32_t *counts = packed_read_all(&column->counts);
+	uint64_t is_member = 0;
+
+	for (uint32_t first = 0; first < column->code_count; first += 64)
+	{
+		uint64_t given = members[first / 64];
+		uint64_t word = 0;
+
+		for (uint32_t bit = 0; bit < LESSER(64, column->code_count - first); bit++)
+		{
+			is_member = counts[first + bit] > 0 ? given >> bit & 1 : is_member;
+			word |= is_member << bit;
+		}
+		members[first / 64] = word;
+	}
+	host_free(counts);
+}
+
 void
 narrow_to_marked_codes(Column *column, Word *members, Word *marks)
 {
 	uint32_t end = column->code_count;
 	CodeSet set = {0};
 
+	if (column->stored.form == DICTIONARY_RANGE && column->counts.count > 0 &&
+		marks_count(marks, column->rows) > 2 * end)
+		close_gaps(column, members);
 	for (uint32_t first = marks_next(members, 0, end); first < end;)
 	{
 		uint32_t after = marks_next_gap(members, first, end);

@@ -10,7 +10,7 @@
 /* Keeps the rows that have a code of the set, as their value or as one of their elements. */
 extern void narrow_to_codes(Column *column, CodeSet codes, Word *marks);
 
-/* The same for a plain column, given a mark for each code of the set. */
+/* The same for a plain column, given a mark for each code of the set, which it may change. */
 extern void narrow_to_marked_codes(Column *column, Word *members, Word *marks);
 
 /* Keeps the rows that have no code of the set. */

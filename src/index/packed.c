@@ -87,6 +87,26 @@ packed_get(const Packed *packed, uint32_t index)
 	return LESSER(number, packed->max);
 }
 
+size_t
+packed_copy_size(const Packed *packed)
+{
+	return ((size_t) packed->count + 63) / 64 * packed->width * 8 + 2 * sizeof(uint64_t);
+}
+
+void
+packed_copy(const Packed *packed, uint8_t *copy)
+{
+	for (uint32_t group = 0, end = (packed->count + 63) / 64; group < end;)
+	{
+		PackedGroups groups = packed_next_groups(packed, group, end);
+
+		memcpy(copy, groups.bytes, groups.count * groups.width * 8);
+		copy += groups.count * groups.width * 8;
+		group += groups.count;
+	}
+	memset(copy, 0, 2 * sizeof(uint64_t));
+}
+
 void
 packed_read(const Packed *packed, uint32_t first, uint32_t count, uint32_t *out)
 {

@@ -39,6 +39,29 @@ typedef struct PackedWriter
 extern void packed_open(Packed *packed, Stream *stream, StoredPacked stored);
 extern uint64_t packed_get(const Packed *packed, uint32_t index);
 
+/* Copies all the groups into one piece of memory, for packed_in_copy(). */
+extern size_t packed_copy_size(const Packed *packed);
+extern void packed_copy(const Packed *packed, uint8_t *copy);
+
+static inline const uint8_t *
+place_in_copy(const Packed *packed, const uint8_t *copy, uint32_t index)
+{
+	return copy + (uint64_t) index * packed->width / 8;
+}
+
+static inline uint64_t
+packed_in_copy(const Packed *packed, const uint8_t *copy, uint32_t index)
+{
+	const Stored64 *words = (const Stored64 *) place_in_copy(packed, copy, index);
+	uint32_t shift = index * packed->width % 8;
+	uint64_t number = words[0] >> shift;
+
+	if (packed->width > 56)
+		number |= words[1] << 1 << (63 - shift);
+	number &= packed->width == 0 ? 0 : UINT64_MAX >> (64 - packed->width);
+	return LESSER(number, packed->max);
+}
+
 /* The rest need a width of at most PACK_WIDTH_MAX. */
 
 /* The groups from "first" on that lie on one page, up to "end".  They last as a fetch does. */

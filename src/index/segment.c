@@ -6,8 +6,11 @@
 
 #include "index/lanes.h"
 
-/* Reading one integer from its page costs about as much as loading so many in order. */
-#define INTEGER_LOOKUP_COST 8
+/* Reading one integer from its page costs about as much as copying so many bytes. */
+#define INTEGER_LOOKUP_COST 512
+
+/* A copy that is larger than this is not in the cache. */
+#define CACHED_BYTES (256 << 10)
 
 /* Turning to another page costs about as much as copying so many bytes. */
 #define PAGE_TURN_COST 2048
@@ -74,7 +77,7 @@ segment_column(Segment *segment, uint32_t number)
 	packed_open(&column->posting_ends, stream, stored->posting_ends);
 	packed_open(&column->packed_zones, stream, stored->zones);
 	column->zones = host_alloc(1);
-	column->integers = host_alloc(1);
+	column->values_copy = host_alloc(1);
 	column->scratch = host_alloc(1);
 	column->bytes = host_alloc(1);
 	return segment->columns[number] = column;
@@ -95,46 +98,27 @@ column_zones(Column *column)
 }
 
 static void
-load_integers(Column *column)
+load_values(Column *column)
 {
-	uint32_t count = column->stored.value_count;
-	int64_t *integers = column->integers =
-		host_realloc(column->integers, ((size_t) count + 1) * sizeof(int64_t));
-	uint32_t above[ZONE_ROWS + PACK_SLACK];
-
-	for (uint32_t first = 0; first < count; first += ZONE_ROWS)
-	{
-		uint32_t part = LESSER(ZONE_ROWS, count - first);
-
-		if (column->values.width > PACK_WIDTH_MAX)
-			for (uint32_t i = 0; i < part; i++)
-				integers[first + i] = (int64_t) ((uint64_t) column->stored.base +
-												 packed_get(&column->values, first + i));
-		else
-		{
-			packed_read(&column->values, first, part, above);
-			for (uint32_t i = 0; i < part; i++)
-				integers[first + i] = (int64_t) ((uint64_t) column->stored.base + above[i]);
-		}
-	}
-	integers[count] = 0;
-	column->has_integers = true;
+	column->values_copy = host_realloc(column->values_copy, packed_copy_size(&column->values));
+	packed_copy(&column->values, column->values_copy);
+	column->has_values = true;
 }
 
-/* Loads the whole of "values" once enough of them have been read one by one. */
+/* Copies the whole of "values" once enough of them have been read one by one. */
 static inline void
 note_reads(Column *column, uint32_t count)
 {
-	if (!column->has_integers &&
-		(column->integers_read += count) >= column->stored.value_count / INTEGER_LOOKUP_COST)
-		load_integers(column);
+	if (!column->has_values &&
+		(column->values_read += count) >= packed_copy_size(&column->values) / INTEGER_LOOKUP_COST)
+		load_values(column);
 }
 
 static inline uint64_t
 stored_value(Column *column, uint32_t code)
 {
-	if (column->has_integers)
-		return (uint64_t) column->integers[code] - (uint64_t) column->stored.base;
+	if (column->has_values)
+		return packed_in_copy(&column->values, column->values_copy, code);
 	return packed_get(&column->values, code);
 }
 
@@ -151,8 +135,8 @@ load_bytes(Column *column)
 {
 	uint32_t size = (uint32_t) column->values.max;
 
-	if (!column->has_integers)
-		load_integers(column);
+	if (!column->has_values)
+		load_values(column);
 	column->bytes = host_realloc(column->bytes, (size_t) size + STREAM_SLACK);
 	stream_copy(column->stream, column->stored.bytes_offset, size, column->bytes);
 	column->has_bytes = true;
@@ -225,11 +209,22 @@ column_integers(Column *column, const uint32_t *codes, uint32_t count, int64_t *
 		return;
 	}
 	note_reads(column, count);
-	for (uint32_t i = 0; i < count; i++)
-		if (column->has_integers)
-			out[i] = column->integers[codes[i]];
-		else
+	if (!column->has_values)
+	{
+		for (uint32_t i = 0; i < count; i++)
 			out[i] = code_is_null(column, codes[i]) ? 0 : column_integer(column, codes[i]);
+		return;
+	}
+
+	/* NULL's code reads the room after the last value. */
+	Packed values = column->values;
+	const uint8_t *copy = column->values_copy;
+	uint64_t base = column->stored.base;
+
+	for (uint32_t i = 0; packed_copy_size(&values) > CACHED_BYTES && i < count; i++)
+		__builtin_prefetch(place_in_copy(&values, copy, codes[i]), 0, 2);
+	for (uint32_t i = 0; i < count; i++)
+		out[i] = (int64_t) (base + packed_in_copy(&values, copy, codes[i]));
 }
 
 uint32_t

@@ -27,9 +27,9 @@ typedef struct Column
 	/* These begin as stubs, so that they grow where the column is, whoever needs them first. */
 	uint32_t *zones;
 	bool has_zones;
-	bool has_integers;
-	int64_t *integers; /* all of "values", plus the base, once it is worth loading */
-	uint32_t integers_read;
+	bool has_values;
+	uint8_t *values_copy; /* of "values", once it is worth making */
+	uint32_t values_read;
 	uint8_t *scratch; /* for a value that crosses pages */
 	size_t scratch_room;
 	bool has_bytes;

@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "common/int.h"
 
 #include "pg/index/exec/decimal.h"
 #include "pg/index/storage/value_type.h"
@@ -19,9 +20,8 @@
 #define SCALE_OF(header) ((header) >> 7 & 0x3F)
 #define WEIGHT_OF(header) (((header) &0x3F) - ((header) &0x40))
 
-/* So many digits, shifted by so many places, stay well within 128 bits. */
+/* All but the last of so many digits fit 64 bits. */
 #define DIGITS_MAX 5
-#define SHIFT_MAX 17
 
 /* Of 128 bits, with up to three more places to fill the last digit. */
 #define WIDE_DIGITS_MAX 11
@@ -48,32 +48,36 @@ const int64 powers_of_ten[DECIMAL_POWER_MAX + 1] = {1,
 
 static const ValueType numeric_type = {NUMERICOID, -1, false, TYPALIGN_INT};
 
+/* The last digit's places past the scale are zeros, so dividing by a constant is exact. */
+static inline uint32
+without_places(uint32 digit, int places)
+{
+	return places == 0 ? digit : places == 1 ? digit / 10 : places == 2 ? digit / 100 : digit / 1000;
+}
+
 bool
 decimal_of_bytes(Span bytes, Decimal *decimal)
 {
 	const Stored16 *words = (const Stored16 *) bytes.bytes;
 	int digits = (int) (bytes.size / sizeof(uint16)) - 1;
-	WideSum units = 0;
+	int64 units = 0;
 
 	if (digits < 0 || digits > DIGITS_MAX || (words[0] & FORM_MASK) != SHORT_FORM)
 		return false;
 
 	int shift = digits == 0 ? 0 : 4 * (WEIGHT_OF(words[0]) + 1 - digits) + SCALE_OF(words[0]);
-
-	if (shift > SHIFT_MAX || shift <= -4)
-		return false;
-
-	/* The last digit's places past the scale are zeros. */
 	int dropped = shift < 0 ? -shift : 0;
 
+	if (shift > DECIMAL_POWER_MAX || dropped >= 4)
+		return false;
 	for (int i = 1; i < digits; i++)
 		units = units * 10000 + words[i];
-	if (digits > 0)
-		units =
-			units * powers_of_ten[4 - dropped] + words[digits] / (uint32) powers_of_ten[dropped];
-	units *= powers_of_ten[shift + dropped];
-	*decimal = (Decimal){(int64) (words[0] & NEGATIVE ? -units : units), SCALE_OF(words[0])};
-	return units <= PG_INT64_MAX;
+	if (pg_mul_s64_overflow(units, powers_of_ten[4 - dropped], &units) ||
+		pg_add_s64_overflow(units, digits > 0 ? without_places(words[digits], dropped) : 0, &units) ||
+		pg_mul_s64_overflow(units, powers_of_ten[shift + dropped], &units))
+		return false;
+	*decimal = (Decimal){words[0] & NEGATIVE ? -units : units, SCALE_OF(words[0])};
+	return true;
 }
 
 /* Dividing 128 bits is slow, so it is done only while they are needed. */

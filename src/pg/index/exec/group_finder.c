@@ -34,6 +34,7 @@ group_finder_start(GroupFinder *finder, Scope *scope, Buckets *const *buckets, u
 	double combinations = 1;
 
 	finder->digits = palloc(bms_num_members(finder->inputs) * sizeof(Digit));
+	finder->buckets = buckets;
 	finder->digit_count = 0;
 	finder->slot_count = 0;
 	finder->groups = NULL;
@@ -64,15 +65,25 @@ group_finder_start(GroupFinder *finder, Scope *scope, Buckets *const *buckets, u
 	finder->groups = host_alloc(finder->slot_count * sizeof(uint32));
 }
 
+void
+group_finder_encode(GroupFinder *finder, Items *items)
+{
+	MemoryContext caller = MemoryContextSwitchTo(items->scope->batch_memory);
+	Items keyed;
+
+	items_pick(&keyed, items, NULL, items->count);
+	keyed.buckets = finder->buckets;
+	keys_encode(finder->table->layout, field_values(finder->keys, &keyed), items->count,
+				finder->batch);
+	items_end(&keyed);
+	MemoryContextSwitchTo(caller);
+}
+
 static void
 hash_keys(GroupFinder *finder, Items *items, uint32 *groups)
 {
-	MemoryContext caller = MemoryContextSwitchTo(items->scope->batch_memory);
-
-	keys_encode(finder->table->layout, field_values(finder->keys, items), items->count,
-				finder->batch);
+	group_finder_encode(finder, items);
 	group_table_find(finder->table, finder->batch->keys, items->count, groups);
-	MemoryContextSwitchTo(caller);
 }
 
 /* Returns the groups of the picked items, in their order. */

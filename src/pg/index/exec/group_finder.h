@@ -20,6 +20,7 @@ typedef struct GroupFinder
 	GroupTable *table;
 	KeyBatch *batch;
 
+	Buckets *const *buckets;
 	int digit_count;
 	struct Digit *digits;
 	uint32 slot_count; /* 0 if every item's keys are hashed */
@@ -33,6 +34,9 @@ typedef struct GroupFinder
 /* For about so many items of a segment.  "buckets" has an entry, or NULL, for each column. */
 extern void group_finder_start(GroupFinder *finder, Scope *scope, Buckets *const *buckets,
 							   uint64 items);
+
+/* Puts the keys of the items in "batch". */
+extern void group_finder_encode(GroupFinder *finder, Items *items);
 
 /* Leaves "states" for the caller to set.  The groups last until the items end. */
 extern Targets group_finder_find(GroupFinder *finder, Items *items);

@@ -52,6 +52,7 @@ items_pick(Items *items, Items *parent, const uint32 *picks, uint32 count)
 {
 	items_start(items, parent->scope, count);
 	items->batch = parent->batch;
+	items->buckets = parent->buckets;
 	items->parent = parent;
 	items->picks = picks;
 	if (parent->weights)

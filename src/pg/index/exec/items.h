@@ -11,6 +11,7 @@
 #define BITMAP_PG_ITEMS_H
 
 #include "index/batch.h"
+#include "index/buckets.h"
 #include "pg/index/exec/scope.h"
 
 /* An axis gives each item a number: a column's code, a lookup's entry, or the segment's row. */
@@ -27,6 +28,9 @@ typedef struct Items
 	const Batch *batch; /* the rows that they all come from, if they are rows */
 	struct Items *parent;
 	const uint32 *picks; /* for each, which of the parent's it is; NULL for all in order */
+
+	/* For each column, or NULL: buckets in which all that will be evaluated stays the same. */
+	Buckets *const *buckets;
 
 	uint64 known_axes;
 	const uint32 *axes[AXES];

@@ -134,14 +134,14 @@ add_filtered_items(const Visit *visit, Items *items)
 
 	if (visit->table->passes_through && !visit->table->aggregates)
 	{
-		keys_encode(visit->table->layout, field_values(pass->keys, items), items->count,
-					pass->pool->batch);
+		group_finder_encode(&pass->finder, items);
 		group_table_add(visit->table, pass->pool->batch->keys, items->count);
 	}
 	else
 	{
 		Targets targets = group_finder_find(&pass->finder, items);
 
+		targets.group_count = visit->table->keys.count;
 		MemoryContextSwitchTo(visit->table->state_memory);
 		foreach (cell, pass->aggregates)
 			add_to_aggregate(visit, lfirst_int(cell), targets, items);

@@ -20,6 +20,7 @@
 /* A term's results in one segment, by the class of its input. */
 typedef struct Memo
 {
+	const Buckets *buckets; /* that are its classes, or NULL */
 	uint32 unknown; /* how many classes have no result yet */
 	bool *is_known;
 	Datum *values;
@@ -254,19 +255,13 @@ repeat_fixed(Term *term, Items *items)
 	return (Vector){values, fixed.isnull ? memset(items_buffer(items), true, items->count) : NULL};
 }
 
-/* NULL if so few of the wanted rows share a class that nothing would be gained. */
 static Memo *
-start_memo(const Term *term, const Scope *scope)
+start_memo(const Scope *scope, uint32 classes, const Buckets *buckets)
 {
-	uint32 classes = input_class_count(term->input, scope);
-
-	if (term->input->plan.kind == INPUT_COLUMN &&
-		(classes > 2 * scope->marked || classes > scope->rows - scope->rows / 8))
-		return NULL;
-
 	MemoryContext caller = MemoryContextSwitchTo(scope->segment_memory);
 	Memo *memo = palloc0(sizeof(Memo));
 
+	memo->buckets = buckets;
 	memo->unknown = classes;
 	memo->is_known = alloc_zeroed(classes);
 	memo->nulls = host_alloc(classes);
@@ -276,9 +271,8 @@ start_memo(const Term *term, const Scope *scope)
 }
 
 static void
-fill_memo(Term *term, Items *items, const uint32 *classes)
+fill_memo(const Term *term, Memo *memo, Items *items, const uint32 *classes)
 {
-	Memo *memo = term->memo;
 	uint32 *picks = items_buffer(items);
 	uint32 count = 0;
 	Items missing;
@@ -316,24 +310,47 @@ fill_memo(Term *term, Items *items, const uint32 *classes)
 	items_end(&missing);
 }
 
+/* NULL if so few of the wanted rows share a class that nothing would be gained. */
+static Memo *
+memo_for(Term *term, const Items *items)
+{
+	const Scope *scope = items->scope;
+	bool of_column = term->input->plan.kind == INPUT_COLUMN;
+	const Buckets *buckets = of_column && items->buckets ? items->buckets[term->input->plan.source] : NULL;
+	uint32 classes = input_class_count(term->input, scope);
+
+	if (term->segment_number != scope->segment_number)
+		term->memo = term->memo_by_bucket = NULL;
+	term->segment_number = scope->segment_number;
+	if (buckets && (!term->memo_by_bucket || term->memo_by_bucket->buckets != buckets))
+		term->memo_by_bucket = start_memo(scope, buckets->count, buckets);
+	if (buckets)
+		return term->memo_by_bucket;
+	if (!term->memo &&
+		!(of_column && (classes > 2 * scope->marked || classes > scope->rows - scope->rows / 8)))
+		term->memo = start_memo(scope, classes, NULL);
+	return term->memo;
+}
+
 static Vector
 remember(Term *term, Items *items)
 {
-	if (term->segment_number != items->scope->segment_number)
-	{
-		term->memo = start_memo(term, items->scope);
-		term->segment_number = items->scope->segment_number;
-	}
-
-	Memo *memo = term->memo;
+	Memo *memo = memo_for(term, items);
 
 	if (!memo || (memo->unknown > 0 && memo->bytes > (size_t) work_mem * 1024 + MEMO_BYTES_MIN))
 		return evaluate(linitial(term->arguments), items);
 
 	const uint32 *classes = input_classes(term->input, items);
 
+	if (memo->buckets)
+	{
+		uint32 *buckets = items_buffer(items);
+
+		buckets_of_codes(memo->buckets, classes, items->count, buckets);
+		classes = buckets;
+	}
 	if (memo->unknown > 0)
-		fill_memo(term, items, classes);
+		fill_memo(term, memo, items, classes);
 
 	Datum *restrict values = items_buffer(items);
 	bool *restrict nulls = memo->has_nulls ? items_buffer(items) : NULL;

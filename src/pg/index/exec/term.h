@@ -60,6 +60,7 @@ typedef struct Term
 	Search *search;
 	uint64 segment_number;
 	struct Memo *memo;
+	struct Memo *memo_by_bucket;
 	Word *rows_by_truth[2];
 	struct Bucketing *bucketing;
 } Term;

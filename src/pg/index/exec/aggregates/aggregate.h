@@ -27,6 +27,7 @@ typedef struct Targets
 	const uint32 *groups; /* NULL if all the items are of "group" */
 	uint32 group;
 	const uint32 *weights; /* how often each item counts; NULL if once */
+	uint32 group_count;    /* all the groups are below this; 0 if that is not known */
 } Targets;
 
 /* The values of one group in order, each with the number of its rows. */
@@ -112,6 +113,7 @@ extern void combine_first_value(const Aggregate *aggregate, void *state, const v
 extern const AggregateKind any_value_aggregate;
 extern const AggregateKind count_aggregate;
 extern const AggregateKind extreme_aggregate;
+extern const AggregateKind small_sum_aggregate;
 extern const AggregateKind integer_sum_aggregate;
 extern const AggregateKind numeric_sum_aggregate;
 extern const AggregateKind real_sum_aggregate;

@@ -38,7 +38,7 @@ typedef struct Builtin
 
 static const Builtin builtins[] = {
 	{F_COUNT_, &count_aggregate, 0}, {F_COUNT_ANY, &count_aggregate, 0},
-	SUMS(INT2, integer_sum_aggregate), SUMS(INT4, integer_sum_aggregate),
+	SUMS(INT2, small_sum_aggregate), SUMS(INT4, small_sum_aggregate),
 	SUMS(INT8, integer_sum_aggregate), SUMS(NUMERIC, numeric_sum_aggregate),
 	SUMS(FLOAT4, real_sum_aggregate), SUMS(FLOAT8, real_sum_aggregate),
 	SUMS(INTERVAL, interval_sum_aggregate),

@@ -6,11 +6,13 @@
 
 #include <math.h>
 
-#include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
 #include "pg/index/exec/aggregates/aggregate.h"
 #include "pg/index/exec/aggregates/exact_sum.h"
+
+/* One vector addition adds to both. */
+typedef uint64 SumAndCount __attribute__((vector_size(16), aligned(8)));
 
 typedef struct IntegerSum
 {
@@ -40,6 +42,60 @@ rank_of(const Aggregate *aggregate, double sum, int64 count)
 		return NAN;
 	return aggregate->variant == AVERAGES ? sum / (double) count : sum;
 }
+
+/* The server's sum of smaller integers is a bigint that is not checked, and so is this. */
+static void
+add_small_integers(Aggregate *aggregate, Targets targets, const Vector *arguments)
+{
+	SumAndCount *states = targets.states;
+	const Datum *values = arguments->values;
+
+	if (arguments->nulls || targets.weights)
+		for (uint32 i = 0; i < targets.count; i++)
+		{
+			uint64 times = vector_is_null(*arguments, i) ? 0 : weight_of_item(targets, i);
+
+			states[group_of_item(targets, i)] += (SumAndCount){values[i] * times, times};
+		}
+	else if (!targets.groups)
+		states[targets.group] += (SumAndCount){
+			(uint64) lane_kernels()->sum((const int64 *) values, targets.count), targets.count};
+	else
+#pragma GCC unroll 4
+		for (size_t i = 0; i < targets.count; i++)
+			states[targets.groups[i]] += (SumAndCount){values[i], 1};
+}
+
+static void
+combine_small_integers(const Aggregate *aggregate, void *state, const void *saved, Span extra)
+{
+	*(SumAndCount *) state += *(const SumAndCount *) saved;
+}
+
+static NullableDatum
+finish_small_integers(Aggregate *aggregate, void *state)
+{
+	SumAndCount total = *(SumAndCount *) state;
+
+	if (total[1] == 0 || aggregate->variant != AVERAGES)
+		return (NullableDatum){Int64GetDatum((int64) total[0]), total[1] == 0};
+	return sum_or_average(aggregate, numeric_of_units((int64) total[0], 0), (int64) total[1]);
+}
+
+static double
+rank_small_integers(const Aggregate *aggregate, const void *state)
+{
+	SumAndCount total = *(const SumAndCount *) state;
+
+	return rank_of(aggregate, (double) (int64) total[0], (int64) total[1]);
+}
+
+const AggregateKind small_sum_aggregate = {.state_size = sizeof(SumAndCount),
+										   .cost = 0.7,
+										   .add = add_small_integers,
+										   .combine = combine_small_integers,
+										   .finish = finish_small_integers,
+										   .rank = rank_small_integers};
 
 static void
 add_integers(Aggregate *aggregate, Targets targets, const Vector *arguments)
@@ -81,8 +137,8 @@ finish_integers(Aggregate *aggregate, void *state)
 {
 	const IntegerSum *total = state;
 
-	if (total->count == 0 || aggregate->result.oid == INT8OID)
-		return (NullableDatum){Int64GetDatum((int64) total->sum), total->count == 0};
+	if (total->count == 0)
+		return (NullableDatum){0, true};
 	return sum_or_average(aggregate, numeric_of_units(total->sum, 0), total->count);
 }
 
