@@ -14,6 +14,7 @@
 
 #include "pg/index/exec/arithmetic.h"
 #include "pg/index/exec/decimal.h"
+#include "pg/index/exec/like.h"
 
 static inline bool
 is_skipped(Operands operands, uint32 i)
@@ -220,6 +221,9 @@ static const Kernel kernels_by_function[] = {
 	{F_FLOAT8_INT4, integers_to_reals, 0, 0},
 	{F_FLOAT8_INT8, integers_to_reals, 0, 0},
 	OPERATIONS(F_FLOAT8, calculate_reals, 0),
+
+	{F_TEXTLIKE, match_pattern, true, 0},
+	{F_TEXTNLIKE, match_pattern, false, 0},
 
 	COMPARISONS(F_DATE_, compare_integers),
 	COMPARISONS(F_TIMESTAMP_, compare_integers),

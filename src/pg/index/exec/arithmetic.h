@@ -1,6 +1,6 @@
 /*
  * arithmetic.h
- *		Kernels that stand in for the server's own functions of numbers and times.
+ *		Kernels that stand in for the server's own functions of numbers and times, and for LIKE.
  *
  * A kernel gives exactly the function's results for a whole batch, or else gives up.  The caller
  * then calls the function for each item, so every error and every odd case is the server's own.
@@ -14,6 +14,7 @@ typedef struct Operands
 	const Datum *left;
 	const Datum *right; /* NULL for a cast */
 	const bool *nulls;  /* the items whose result is NULL; NULL if there are none */
+	Oid collation;
 } Operands;
 
 typedef struct Kernel

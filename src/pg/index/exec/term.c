@@ -21,7 +21,7 @@
 typedef struct Memo
 {
 	const Buckets *buckets; /* that are its classes, or NULL */
-	uint32 unknown; /* how many classes have no result yet */
+	uint32 unknown;         /* how many classes have no result yet */
 	bool *is_known;
 	Datum *values;
 	bool *nulls;
@@ -316,7 +316,8 @@ memo_for(Term *term, const Items *items)
 {
 	const Scope *scope = items->scope;
 	bool of_column = term->input->plan.kind == INPUT_COLUMN;
-	const Buckets *buckets = of_column && items->buckets ? items->buckets[term->input->plan.source] : NULL;
+	const Buckets *buckets =
+		of_column && items->buckets ? items->buckets[term->input->plan.source] : NULL;
 	uint32 classes = input_class_count(term->input, scope);
 
 	if (term->segment_number != scope->segment_number)
@@ -427,7 +428,8 @@ call_function(const Term *term, Items *items)
 	if (term->kernel)
 	{
 		Operands operands = {items->count, arguments[0].values,
-							 count > 1 ? arguments[1].values : NULL, nulls};
+							 count > 1 ? arguments[1].values : NULL, nulls,
+							 term->call->fncollation};
 		Datum *values = items_buffer(items);
 		Vector result = {values, nulls};
 

@@ -43,6 +43,8 @@
 #define PER_ENTRY_FROM_TUPLE 10.0
 #define PER_MEMBER 2.0 /* an entry that is a bit */
 #define PER_HASHED_KEY 20.0
+#define PER_POSTING 100.0
+#define PER_POSTED_ROW 2.0
 #define PER_PAIR 3.0
 #define BYTES_PER_ENTRY 48.0
 
@@ -361,8 +363,16 @@ cost_of_finding(const Match *match, const MatchedStep *step, double items, const
 	List *keys = list_truncate(list_copy(step->expressions), step->plan.key_count);
 	double met = classes_met(classes_of(match, keys, reading), items, reading->segments);
 	double pairs = Max(step->route->rel->rows, 0);
-	Cost cost =
-		nanoseconds(items * 3 * PER_CODE + (has_integer_key(step) ? 0 : met * PER_HASHED_KEY));
+	double time = items * 2 * PER_CODE + (has_integer_key(step) ? 0 : met * PER_HASHED_KEY);
+	int column = column_of(&match->scope, linitial(keys));
+
+	/* A few integers are looked for in the index, and not the other way round. */
+	if (has_integer_key(step) && column != NO_COLUMN &&
+		census_of_column(match, column)->has_postings)
+		time = fmin(time, step->route->other->rows * reading->segments * PER_POSTING +
+							  pairs / items * reading->table_rows * PER_POSTED_ROW);
+
+	Cost cost = nanoseconds(time);
 	ListCell *cell;
 
 	if (pairs > items || list_length(step->expressions) > step->plan.key_count ||

@@ -18,6 +18,7 @@
 #include "pg/common/recognize.h"
 #include "pg/index/exec/comparison.h"
 #include "pg/index/exec/compile.h"
+#include "pg/index/plan/coalesce.h"
 #include "pg/index/plan/harmless.h"
 #include "pg/index/plan/match.h"
 #include "pg/index/plan/row_comparison.h"
@@ -650,7 +651,8 @@ put_searches_first(Match *match)
 	for (int i = 0; i < match->plan.scan_steps; i++)
 	{
 		MatchedStep *step = list_nth(match->steps, i);
-		Node *condition = linitial(step->expressions);
+		Node *condition = linitial(step->expressions) =
+			with_coalesce_searched(&match->scope, linitial(step->expressions));
 
 		if (is_all_searches(&match->scope, condition) && (place == i || cannot_fail(condition)))
 			match->steps = list_insert_nth(list_delete_nth_cell(match->steps, i), place++, step);
