@@ -322,14 +322,19 @@ cost_segments(Path *path, const Match *match, LeafIndex *index, const SegmentsPl
 					   cost_of_visibility(rel, checked_rows);
 	path->startup_cost = cost_of_opening(size, searching);
 	path->startup_cost += (path->total_cost - path->startup_cost) / own.segments;
-	reading->segments += own.segments;
-	reading->table_rows += own.table_rows;
+
+	/* The server estimates one row for a leaf that it expects none from. */
+	if (rel->rows > 1 || rel->reloptkind == RELOPT_BASEREL)
+	{
+		reading->segments += own.segments;
+		reading->table_rows += own.table_rows;
+	}
 }
 
 void
 cost_ordinary_scan(const Path *path, Reading *reading)
 {
-	reading->segments += 1 + path->rows / SCANNED_SEGMENT_ROWS;
+	reading->segments += (path->rows > 1) + path->rows / SCANNED_SEGMENT_ROWS;
 	reading->table_rows += path->rows;
 	reading->cost +=
 		nanoseconds(path->rows * (1 + list_length(path->pathtarget->exprs)) * PER_SCANNED_VALUE);
@@ -403,6 +408,7 @@ cost_rows(CustomPath *path, const Match *match, List *quick_lookups, Reading *re
 	int lookups = 0;
 	ListCell *cell;
 
+	reading->segments = Max(reading->segments, 1);
 	for_each_from (cell, match->steps, match->plan.scan_steps)
 	{
 		const MatchedStep *step = lfirst(cell);

@@ -10,8 +10,8 @@
 /* What a BitmapRows node reads, added up over its leaves. */
 typedef struct Reading
 {
-	double segments;
-	double table_rows;
+	double segments;   /* that have any of the rows: the executor may prune the other leaves */
+	double table_rows; /* in those */
 	double rows;  /* that meet the table's own conditions */
 	double items; /* that come out */
 	Cost cost;    /* for the items, without tuples */
