@@ -129,7 +129,7 @@ prefetch_keys(const KeyTable *table, const HashedKey *keys, uint32_t first, uint
 }
 
 static inline uint32_t
-add_entry(KeyTable *table, KeySlot *slot, HashedKey key)
+append_entry(KeyTable *table, HashedKey key)
 {
 	size_t place = table->entries_used;
 	size_t end = place + (sizeof(KeyEntry) + key.size + 3) / 4;
@@ -138,15 +138,27 @@ add_entry(KeyTable *table, KeySlot *slot, HashedKey key)
 	MAKE_ROOM(table->entries, table->entries_room, end);
 
 	KeyEntry *entry = (KeyEntry *) (table->entries + place);
-	uint32_t number = table->count++;
 
-	*entry = (KeyEntry){number, key.size, key.hash};
-	memcpy(entry->bytes, key.bytes, key.size);
+	*entry = (KeyEntry){table->count, key.size, key.hash};
+	key_copy(entry->bytes, key);
 	table->entries_used = end;
-	*slot = (KeySlot){key.hash, (uint32_t) place + 1};
-	if (UNLIKELY(table->count > table->slot_mask / 2))
+	return table->count++;
+}
+
+static inline uint32_t
+add_entry(KeyTable *table, KeySlot *slot, HashedKey key)
+{
+	*slot = (KeySlot){key.hash, (uint32_t) table->entries_used + 1};
+	if (UNLIKELY(++table->slots_used > table->slot_mask / 2))
 		grow_slots(table);
-	return number;
+	return append_entry(table, key);
+}
+
+void
+key_table_append(KeyTable *table, const HashedKey *keys, uint32_t count, uint32_t *numbers)
+{
+	for (uint32_t i = 0; i < count; i++)
+		numbers[i] = append_entry(table, keys[i]);
 }
 
 void
@@ -182,15 +194,15 @@ key_table_find(const KeyTable *table, const HashedKey *keys, uint32_t count, uin
 size_t
 key_table_memory(const KeyTable *table)
 {
-	return table->entries_used * sizeof(uint32_t) + (size_t) table->count * 3 * sizeof(KeySlot);
+	return table->entries_used * sizeof(uint32_t) + (size_t) table->slots_used * 3 * sizeof(KeySlot);
 }
 
 void
 key_table_clear(KeyTable *table)
 {
-	if (table->slots)
+	if (table->slots_used > 0)
 		memset(table->slots, 0, ((size_t) table->slot_mask + 1) * sizeof(KeySlot));
-	table->count = 0;
+	table->count = table->slots_used = 0;
 	table->entries_used = 0;
 }
 

@@ -37,12 +37,31 @@ typedef struct KeyTable
 	const void *context;
 
 	uint32_t count;
+	uint32_t slots_used;
 	uint32_t slot_mask;
 	struct KeySlot *slots;
 	uint32_t *entries; /* one after another, each in whole words */
 	size_t entries_used;
 	size_t entries_room;
 } KeyTable;
+
+/* Most keys are short.  Two moves that may overlap copy those, which spares a call. */
+static inline void
+key_copy(uint8_t *to, HashedKey key)
+{
+	if (key.size < 8 || key.size > 32)
+		memcpy(to, key.bytes, key.size);
+	else if (key.size <= 16)
+	{
+		memcpy(to, key.bytes, 8);
+		memcpy(to + key.size - 8, key.bytes + key.size - 8, 8);
+	}
+	else
+	{
+		memcpy(to, key.bytes, 16);
+		memcpy(to + key.size - 16, key.bytes + key.size - 16, 16);
+	}
+}
 
 /* Sets the hash of each key from its bytes. */
 extern void keys_hash(HashedKey *keys, uint32_t count);
@@ -52,6 +71,10 @@ extern void key_table_add(KeyTable *table, const HashedKey *keys, uint32_t count
 						  uint32_t *numbers);
 extern void key_table_find(const KeyTable *table, const HashedKey *keys, uint32_t count,
 						   uint32_t *numbers);
+
+/* Gives each key a new number without looking for it.  Nothing finds such a key afterwards. */
+extern void key_table_append(KeyTable *table, const HashedKey *keys, uint32_t count,
+							 uint32_t *numbers);
 
 /* The keys in the order of their numbers, from a "place" of 0.  They last until one is added. */
 static inline HashedKey

@@ -15,6 +15,8 @@
 /* Each level divides the keys by at least 8, so a part that is still too large has few. */
 #define LEVELS_MAX 6
 
+#define TRIAL_INTERVAL 8
+
 #define STATE_SIZE_MAX 128
 
 typedef struct Waiting
@@ -63,7 +65,10 @@ group_table_find(GroupTable *table, const HashedKey *keys, uint32 count, uint32 
 	size_t room = table->room;
 	ListCell *cell;
 
-	key_table_add(&table->keys, keys, count, groups);
+	if (table->passes_through)
+		key_table_append(&table->keys, keys, count, groups);
+	else
+		key_table_add(&table->keys, keys, count, groups);
 	table->keys_offered += count;
 	foreach (cell, table->keys.count > known ? table->aggregates : NIL)
 	{
@@ -198,7 +203,10 @@ group_table_spill(GroupTable *table)
 		spill_add(table->spill, key_table_next(&table->keys, &place), record_span(&payload));
 	}
 	MemoryContextSwitchTo(caller);
-	table->passes_through = table->keys_offered < table->keys.count + table->keys.count / 2;
+
+	/* Now and then the keys are looked up again, in case they have begun to repeat. */
+	table->passes_through = !table->is_read && table->generation % TRIAL_INTERVAL != TRIAL_INTERVAL - 1 &&
+							table->keys_offered < table->keys.count + table->keys.count / 2;
 	forget_groups(table);
 }
 

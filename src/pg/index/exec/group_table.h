@@ -30,7 +30,7 @@ typedef struct GroupTable
 	/* A group's number is good until this changes. */
 	uint64 generation;
 	uint64 keys_offered; /* in this generation */
-	bool passes_through; /* hardly any keys repeat, so they go straight to disk */
+	bool passes_through; /* hardly any keys repeat, so they go to disk without being looked up */
 
 	Spill *spill; /* that is being written */
 	int level;

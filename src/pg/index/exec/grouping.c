@@ -76,6 +76,8 @@ make_aggregate(const Builder *builder, const AggregatePlan *plan, Node *output)
 	aggregate->scope = &grouping->pipeline->scope;
 	if (aggregate->call)
 		require_execute(aggregate->call->aggfnoid, OBJECT_AGGREGATE);
+	if (grouping->plan.shares_passes && !aggregate_takes_distinct_values(aggregate))
+		aggregate->filter = condition_at(builder, plan->filter);
 	if (plan->first_direct != NO_POSITION)
 		aggregate->direct = value_at(builder, plan->first_direct, false);
 	if (aggregate->kind == &extreme_aggregate || aggregate->kind->of_sorted)
@@ -213,7 +215,7 @@ static void
 place_aggregate(const Builder *builder, int set, int number, int first_pass)
 {
 	Grouping *grouping = builder->grouping;
-	int filter = grouping->plan.aggregates[number].filter;
+	int filter = grouping->plan.shares_passes ? NO_POSITION : grouping->plan.aggregates[number].filter;
 	int unnest = own_unnest(grouping, list_nth(grouping->aggregates, number));
 	Pass *pass = NULL;
 	ListCell *cell;

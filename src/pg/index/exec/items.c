@@ -33,8 +33,8 @@ items_of_batch(Items *items, Scope *scope, const Batch *batch)
 	items->batch = batch;
 }
 
-static const uint32 *
-picked(Items *items, const uint32 *numbers)
+const uint32 *
+items_picked(Items *items, const uint32 *numbers)
 {
 	if (!items->picks)
 		return numbers;
@@ -56,7 +56,7 @@ items_pick(Items *items, Items *parent, const uint32 *picks, uint32 count)
 	items->parent = parent;
 	items->picks = picks;
 	if (parent->weights)
-		items->weights = picked(items, parent->weights);
+		items->weights = items_picked(items, parent->weights);
 }
 
 void
@@ -117,7 +117,7 @@ read_axis(Items *items, int axis)
 
 	/* A lookup's keys are evaluated only for the items that ask for its entries. */
 	if (items->parent && (!is_lookup || !items->picks || axis_is_known(items->parent, axis)))
-		return picked(items, items_axis(items->parent, axis));
+		return items_picked(items, items_axis(items->parent, axis));
 
 	uint32 *numbers = items_buffer(items);
 

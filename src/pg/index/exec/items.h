@@ -75,6 +75,9 @@ extern void items_start(Items *items, Scope *scope, uint32 count);
 /* Picks those for which the vector is true. */
 extern void items_pick_true(Items *items, Items *parent, Vector truths);
 
+/* Of an array with a number for each of the parent's items, those of the picked ones. */
+extern const uint32 *items_picked(Items *items, const uint32 *numbers);
+
 /* Gives back their buffers, and so the vectors that were worked out for them. */
 extern void items_end(Items *items);
 

@@ -463,6 +463,13 @@ find_integers(const LookupTable *table, Vector keys, uint32 count, uint32 *restr
 	}
 }
 
+static inline bool
+is_held(const LookupTable *table, HashedKey key)
+{
+	return !table->spill || (uint32) (spill_part_of(table->spill, key.hash) - table->first_part) <
+								(uint32) (table->end_part - table->first_part);
+}
+
 void
 lookup_table_find(LookupTable *table, const FieldValues *keys, uint32 count, uint32 *entries)
 {
@@ -471,19 +478,25 @@ lookup_table_find(LookupTable *table, const FieldValues *keys, uint32 count, uin
 		find_integers(table, keys->vector, count, entries);
 		return;
 	}
+
+	HashedKey *hashed = table->batch->keys;
+	uint32 picks[BATCH_ITEMS];
+	uint32 numbers[BATCH_ITEMS];
+	uint32 held = 0;
+
 	keys_encode(&table->layout, keys, count, table->batch);
-	key_table_find(&table->keys, table->batch->keys, count, entries);
 	for (uint32 i = 0; i < count; i++)
 	{
-		int part = table->spill ? spill_part_of(table->spill, table->batch->keys[i].hash) : 0;
-
-		if (table->spill && (part < table->first_part || part >= table->end_part))
-			entries[i] = ENTRY_ELSEWHERE;
-		else if (entries[i] == NO_KEY || has_null_key(keys, table->layout.count, i))
-			entries[i] = NO_ENTRY;
-		else
-			entries[i] = table->first_entries[entries[i]];
+		entries[i] = ENTRY_ELSEWHERE;
+		hashed[held] = hashed[i];
+		picks[held] = i;
+		held += is_held(table, hashed[i]);
 	}
+	key_table_find(&table->keys, hashed, held, numbers);
+	for (uint32 i = 0; i < held; i++)
+		entries[picks[i]] = numbers[i] == NO_KEY || has_null_key(keys, table->layout.count, picks[i])
+								? NO_ENTRY
+								: table->first_entries[numbers[i]];
 }
 
 static inline void

@@ -126,6 +126,27 @@ add_to_aggregate(const Visit *visit, int number, Targets targets, Items *items)
 }
 
 static void
+add_if_filter_holds(const Visit *visit, int number, Targets targets, Items *items)
+{
+	Term *filter = ((Aggregate *) list_nth(visit->table->aggregates, number))->filter;
+	Items passed;
+
+	if (!filter)
+	{
+		add_to_aggregate(visit, number, targets, items);
+		return;
+	}
+	items_pick_true(&passed, items, term_evaluate(filter, items));
+	targets.count = passed.count;
+	targets.weights = passed.weights;
+	if (targets.groups)
+		targets.groups = items_picked(&passed, targets.groups);
+	if (passed.count > 0)
+		add_to_aggregate(visit, number, targets, &passed);
+	items_end(&passed);
+}
+
+static void
 add_filtered_items(const Visit *visit, Items *items)
 {
 	Pass *pass = visit->pass;
@@ -144,7 +165,7 @@ add_filtered_items(const Visit *visit, Items *items)
 		targets.group_count = visit->table->keys.count;
 		MemoryContextSwitchTo(visit->table->state_memory);
 		foreach (cell, pass->aggregates)
-			add_to_aggregate(visit, lfirst_int(cell), targets, items);
+			add_if_filter_holds(visit, lfirst_int(cell), targets, items);
 	}
 	MemoryContextSwitchTo(caller);
 	pool_keep_within_memory(pass->pool);
@@ -208,6 +229,10 @@ needs_of_arguments(const Visit *visit)
 
 		foreach (cell, reads_arguments(aggregate, visit->scope) ? aggregate->arguments : NIL)
 			needs |= ((Term *) lfirst(cell))->needs;
+
+		/* Buckets would evaluate the arguments of rows that the filter keeps out. */
+		if (aggregate->filter)
+			needs |= NEEDS_ROWS;
 	}
 	return needs;
 }

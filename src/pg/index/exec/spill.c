@@ -132,9 +132,11 @@ spill_add(Spill *spill, HashedKey key, Span payload)
 
 	uint8 *at = part->buffer + part->used;
 
+	/* There are more parts than the processor's own prefetching can follow. */
+	__builtin_prefetch(at + 2 * PG_CACHE_LINE_SIZE, 1);
 	*(Stored32 *) at = key.hash;
 	at = varint_write(varint_write(at + sizeof(uint32), key.size), payload.size);
-	memcpy(at, key.bytes, key.size);
+	key_copy(at, key);
 	if (payload.size > 0)
 		memcpy(at + key.size, payload.bytes, payload.size);
 	part->used = at + key.size + payload.size - part->buffer;

@@ -42,7 +42,8 @@
 #define PER_ENTRY_COLUMN 20.0
 #define PER_ENTRY_FROM_TUPLE 10.0
 #define PER_MEMBER 2.0 /* an entry that is a bit */
-#define PER_HASHED_KEY 20.0
+#define PER_HASHED_KEY 8.0
+#define PER_PROBE 12.0
 #define PER_POSTING 100.0
 #define PER_POSTED_ROW 2.0
 #define PER_PAIR 3.0
@@ -357,18 +358,23 @@ cost_of_filling(const MatchedStep *step, const Path *path, bool is_quick, double
 	double bytes = path->rows * (is_set ? 1 : BYTES_PER_ENTRY + path->pathtarget->width);
 
 	*parts = ceil(bytes / (double) get_hash_memory_limit());
-	return path->total_cost +
-		   nanoseconds(PER_LOOKUP + path->rows * (each * (*parts > 1 ? 2 : 1) +
-												  (is_quick ? 0 : PER_ENTRY_FROM_TUPLE)));
+
+	Cost own = nanoseconds(each * (*parts > 1 ? 2 : 1) + (is_quick ? 0 : PER_ENTRY_FROM_TUPLE));
+
+	/* The server charges this for a row of a Hash, which takes longer than an entry does. */
+	Cost hashing = cpu_tuple_cost + step->plan.key_count * cpu_operator_cost;
+
+	return path->total_cost + nanoseconds(PER_LOOKUP) + path->rows * Min(own, hashing);
 }
 
 static Cost
-cost_of_finding(const Match *match, const MatchedStep *step, double items, const Reading *reading)
+cost_of_finding(const Match *match, const MatchedStep *step, double items, double parts,
+				const Reading *reading)
 {
 	List *keys = list_truncate(list_copy(step->expressions), step->plan.key_count);
 	double met = classes_met(classes_of(match, keys, reading), items, reading->segments);
 	double pairs = Max(step->route->rel->rows, 0);
-	double time = items * 2 * PER_CODE + (has_integer_key(step) ? 0 : met * PER_HASHED_KEY);
+	double time = items * 2 * PER_CODE + (has_integer_key(step) ? 0 : met * (PER_HASHED_KEY + PER_PROBE / Max(parts, 1)));
 	int column = column_of(&match->scope, linitial(keys));
 
 	/* A few integers are looked for in the index, and not the other way round. */
@@ -427,7 +433,7 @@ cost_rows(CustomPath *path, const Match *match, List *quick_lookups, Reading *re
 			case STEP_LOOKUP:
 				filling += cost_of_filling(step, list_nth(path->custom_paths, lookups + 1),
 										   list_nth_int(quick_lookups, lookups), &parts);
-				reading_cost += cost_of_finding(match, step, items, reading);
+				reading_cost += cost_of_finding(match, step, items, parts, reading);
 				items *= step->route->rel->rows / Max(step->route->before->rel->rows, 1);
 				passes *= Max(parts, 1);
 				lookups++;

@@ -30,6 +30,7 @@
 #define PER_RESULT 10.0
 
 #define BYTES_PER_GROUP 40.0
+#define GROUPS_IN_CACHE 20000.0
 #define ROWS_PER_COMBINATION 12.0
 
 /* A set of ids takes a bit for each integer in their range, or two bytes for each id. */
@@ -233,6 +234,12 @@ is_plain(const Shape *shape, int number)
 		   !aggregate_takes_distinct_values(&shape->aggregates[number]);
 }
 
+static int
+filter_of_pass(const Shape *shape, int number)
+{
+	return shape->plan.shares_passes ? NO_POSITION : shape->plan.aggregates[number].filter;
+}
+
 /* The pass of the plain aggregates that have a FILTER, or of those that have none. */
 static Cost
 cost_of_plain_pass(const Estimator *estimator, int filter, PassWork work, double *hashed)
@@ -245,8 +252,10 @@ cost_of_plain_pass(const Estimator *estimator, int filter, PassWork work, double
 		const AggregatePlan *plan = &shape->plan.aggregates[i];
 		const AggregateKind *kind = plan->dense_ids ? &id_set_aggregate : shape->aggregates[i].kind;
 
-		if (plan->filter != filter || !is_plain(shape, i))
+		if (filter_of_pass(shape, i) != filter || !is_plain(shape, i))
 			continue;
+		if (plan->filter != filter)
+			cost += apply_filter(estimator, plan->filter, &(PassWork){.items = work.items});
 		work.aggregate_time += kind->cost;
 		for (int key = 0; key < plan->argument_count; key++)
 		{
@@ -285,7 +294,7 @@ cost_of_set(const Estimator *estimator, PassWork work, double groups)
 	{
 		state_bytes += (double) shape->aggregates[i].kind->state_size;
 		if (is_plain(shape, i))
-			filters = list_append_unique_int(filters, shape->plan.aggregates[i].filter);
+			filters = list_append_unique_int(filters, filter_of_pass(shape, i));
 		else
 			cost += cost_of_distinct_values(estimator, i, work);
 	}
@@ -316,6 +325,7 @@ estimate_groups(Shape *shape, List *inputs, const Match *match, const Reading *r
 	for (int i = 0; i < plan->aggregate_count; i++)
 		plan->aggregates[i].dense_ids =
 			gathers_ids(&estimator, i, estimate.groups / plan->set_count);
+	shape->plan.shares_passes = estimate.groups / plan->set_count > GROUPS_IN_CACHE;
 	if (plan->top.count > 0 && plan->aggregates[plan->top.aggregate].dense_ids)
 		shape->plan.top.count = 0;
 	for (int set = 0; set < plan->set_count; set++)

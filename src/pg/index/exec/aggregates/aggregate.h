@@ -77,6 +77,7 @@ struct Aggregate
 
 	/* In the executor. */
 	Scope *scope;
+	Term *filter; /* if its pass does not apply it */
 	List *arguments; /* terms */
 	Term *direct;
 	Oid sort_operator;
