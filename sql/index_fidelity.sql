@@ -64,4 +64,37 @@ SELECT checked(
     'SELECT count(*) FILTER (WHERE x <> 0 AND 10 / x > 1) FROM balances',
     'SELECT count(*) FILTER (WHERE 10 / x > 1 AND x <> 0) FROM balances');
 
+-- Some functions give a negative integer whose datum is not negative.
+CREATE TABLE hashed AS SELECT n AS id, md5(n::text) AS word FROM generate_series(1, 500) AS n;
+CREATE INDEX ON hashed USING bitmap (id, word);
+CREATE TABLE hashes AS SELECT hashtext(word) AS hash, word FROM hashed;
+VACUUM ANALYZE hashed, hashes;
+SELECT checked(
+    'SELECT count(*), sum(hashint4(id)), sum(id::bigint + hashtext(''k1'')) FROM hashed WHERE hashtext(word) < 0',
+    'SELECT hashtext(word) % 3, count(*) FROM hashed GROUP BY 1',
+    'SELECT id % 50, max(hashtext(word)) FROM hashed GROUP BY 1 ORDER BY 2 DESC LIMIT 2',
+    'SELECT count(*) FROM hashed JOIN hashes ON hash = hashtext(hashed.word)',
+    'SELECT count(*) FROM hashed WHERE -id IN (SELECT hashtext(word) % 500 FROM hashes)');
+
+-- A value that lies between two wanted ones may be one that no function must see.
+CREATE TABLE readings AS
+SELECT CASE WHEN n = 0 THEN 'infinity' WHEN n > 3000 THEN 1e15 + n ELSE 1.7e9 + n END::float8 AS epoch,
+       CASE WHEN n > 3000 THEN (n - 3000) * 5e-324::float8 ELSE n - 1500 END AS level, n <= 3000 AS ok
+FROM generate_series(0, 4000) AS n;
+CREATE INDEX ON readings USING bitmap (epoch, level, ok);
+VACUUM ANALYZE readings;
+SELECT checked(
+    $$SELECT date_trunc('hour', to_timestamp(epoch)), count(*) FROM readings WHERE ok GROUP BY 1$$,
+    'SELECT floor(level / 10000), count(*) FROM readings WHERE ok GROUP BY 1',
+    'SELECT count(*) FROM readings WHERE ok AND floor(level / 10000) = 0');
+
+-- Long values go a few at a time.
+CREATE TABLE letters AS SELECT n AS id, repeat(md5((n % 200)::text), 400) AS body FROM generate_series(1, 300) AS n;
+CREATE INDEX ON letters USING bitmap (id, body);
+VACUUM ANALYZE letters;
+SELECT checked(
+    'SELECT sum(length(body || id)), count(DISTINCT md5(body)) FROM letters',
+    'SELECT md5(body), count(*) FROM letters WHERE md5(body) < ''8'' GROUP BY 1',
+    'SELECT id, md5(body) FROM letters WHERE id % 7 > 0');
+
 DROP SCHEMA plan_test CASCADE;

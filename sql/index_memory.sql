@@ -43,6 +43,14 @@ FROM joins, unnest(ARRAY['s.near = p.near', '(s.word, s.far) = (p.word, p.far)']
      by_index(query)
 GROUP BY name ORDER BY name;
 
+-- Many groups share one pass among their filters, and keys that seldom repeat go to disk unsearched.
+CREATE TABLE orders AS SELECT CASE WHEN n < 40000 THEN n ELSE n % 300 END AS buyer, n % 7 AS size FROM generate_series(1, 80000) AS n;
+CREATE INDEX ON orders USING bitmap (buyer, size) WITH (segment_rows = 5000);
+VACUUM ANALYZE orders;
+SELECT checked('SELECT buyer, count(*), sum(12 / size) FILTER (WHERE size > 0), max(size) FILTER (WHERE size % 2 = 1),
+                       count(DISTINCT size) FILTER (WHERE size < 4), count(*) FILTER (WHERE size = 9)
+                FROM orders GROUP BY 1');
+
 -- This function looks at the connection's memory now and then, while rows come in and while groups go out.
 CREATE TABLE visits AS SELECT n AS id, n % 25000 AS visitor, n % 2 AS side FROM generate_series(1, 50000) AS n;
 CREATE INDEX ON visits USING bitmap (id, visitor, side) WITH (segment_rows = 5000);

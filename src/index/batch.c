@@ -19,6 +19,7 @@ void
 batch_start(Batch *batch, uint32_t rows, const Word *marks, Column *unnest)
 {
 	batch->count = 0;
+	batch->limit = BATCH_ITEMS;
 	batch->zone = 0;
 	batch->rows = rows;
 	batch->marks = marks;
@@ -73,10 +74,19 @@ static void
 next_listed_rows(Batch *batch)
 {
 	batch->listed = true;
-	batch->count = LESSER(batch->list.count, BATCH_ITEMS);
+	batch->count = LESSER(batch->list.count, batch->limit);
 	memcpy(batch->listed_rows, batch->list.rows, batch->count * sizeof(uint32_t));
 	batch->list.rows += batch->count;
 	batch->list.count -= batch->count;
+}
+
+static void
+next_few_rows(Batch *batch)
+{
+	batch->listed = true;
+	while (batch->count < batch->limit &&
+		   (batch->next_row = marks_next(batch->marks, batch->next_row, batch->rows)) < batch->rows)
+		batch->listed_rows[batch->count++] = batch->next_row++;
 }
 
 static void
@@ -209,6 +219,8 @@ batch_next(Batch *batch)
 		next_elements(batch);
 	else if (batch->list.rows)
 		next_listed_rows(batch);
+	else if (batch->limit < BATCH_ITEMS)
+		next_few_rows(batch);
 	else
 		next_rows(batch);
 	return batch->count > 0;

@@ -24,6 +24,7 @@ typedef struct RowList
 typedef struct Batch
 {
 	uint32_t count;
+	uint32_t limit; /* of rows; the caller may lower it from BATCH_ITEMS */
 
 	uint32_t rows;
 	const Word *marks;

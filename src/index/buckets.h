@@ -22,12 +22,20 @@ typedef struct Buckets
 	uint32_t *guesses;
 } Buckets;
 
-/* Is every value from the code "first" to the code "last" alike?  When in doubt, it says no. */
-typedef bool CodesAlike(void *context, uint32_t first, uint32_t last);
+typedef enum Likeness
+{
+	CODES_DIFFER, /* or may */
+	CODES_ALIKE,
+	CODES_UNSAFE /* they may differ, and a value between them may raise an error */
+} Likeness;
+
+/* Is every value from the code "first" to the code "last" alike? */
+typedef Likeness CodesAlike(void *context, uint32_t first, uint32_t last);
 
 /*
  * Buckets for the marked rows of a plain column; NULL has one to itself.  "alike" is asked only of
- * codes between two of those rows' values, and at most "budget" times; past that, returns NULL.
+ * those rows' codes, and of codes between two that it did not call unsafe.  It is asked at most
+ * "budget" times; past that, returns NULL.
  */
 extern Buckets *buckets_find(Column *column, const Word *marks, CodesAlike *alike, void *context,
 							 uint32_t budget);

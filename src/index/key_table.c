@@ -194,7 +194,8 @@ key_table_find(const KeyTable *table, const HashedKey *keys, uint32_t count, uin
 size_t
 key_table_memory(const KeyTable *table)
 {
-	return table->entries_used * sizeof(uint32_t) + (size_t) table->slots_used * 3 * sizeof(KeySlot);
+	return table->entries_used * sizeof(uint32_t) +
+		   (size_t) table->slots_used * 3 * sizeof(KeySlot);
 }
 
 void

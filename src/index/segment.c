@@ -200,6 +200,16 @@ column_bytes(Column *column, uint32_t code)
 	return (Span){column->scratch, (uint32_t) size};
 }
 
+double
+column_mean_bytes(Column *column)
+{
+	uint32_t count = column->stored.value_count;
+
+	if (column->stored.form != DICTIONARY_BYTES || count == 0)
+		return 0;
+	return (double) stored_value(column, count - 1) / count;
+}
+
 void
 column_integers(Column *column, const uint32_t *codes, uint32_t count, int64_t *out)
 {

@@ -86,6 +86,9 @@ extern const uint32_t *column_zones(Column *column);
 extern int64_t column_integer(Column *column, uint32_t code);
 extern Span column_bytes(Column *column, uint32_t code);
 
+/* The mean size of the dictionary's values; 0 if they are integers. */
+extern double column_mean_bytes(Column *column);
+
 /* The same for many codes.  NULL's gives any integer. */
 extern void column_integers(Column *column, const uint32_t *codes, uint32_t count, int64_t *out);
 

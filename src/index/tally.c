@@ -63,6 +63,8 @@ find_slots(const Tally *tally, const Batch *batch, uint32_t *slots, bool *varies
 		*varies = true;
 		radix = 1;
 	}
+
+	/* This multiplies the slots by the radix of the last keys, which did not vary. */
 	if (*varies && radix > 1)
 		lane_kernels()->append_digit(slots, radix - 1, slots, batch->count, slots);
 	return common;
@@ -150,13 +152,13 @@ tally_count(const TallyKey *keys, uint32_t key_count, Batch *batch)
 }
 
 uint32_t
-tally_next(Tally *tally, uint32_t *const *codes, uint32_t *counts)
+tally_next(Tally *tally, uint32_t limit, uint32_t *const *codes, uint32_t *counts)
 {
 	uint32_t slots[BATCH_ITEMS];
 	uint32_t count = 0;
 	uint32_t slot = tally->next_slot;
 
-	for (; slot < tally->slot_count && count < BATCH_ITEMS; slot++)
+	for (; slot < tally->slot_count && count < limit; slot++)
 	{
 		slots[count] = slot;
 		counts[count] = tally->counts[slot];

@@ -46,9 +46,9 @@ extern uint64_t tally_slot_count(const TallyKey *keys, uint32_t key_count);
 extern Tally tally_count(const TallyKey *keys, uint32_t key_count, Batch *batch);
 
 /*
- * Gives up to BATCH_ITEMS more of the slots that have items: for each key a code that stands for
+ * Gives up to "limit" more of the slots that have items: for each key a code that stands for
  * the slot, and the number of items.  Returns how many, or 0 at the end.
  */
-extern uint32_t tally_next(Tally *tally, uint32_t *const *codes, uint32_t *counts);
+extern uint32_t tally_next(Tally *tally, uint32_t limit, uint32_t *const *codes, uint32_t *counts);
 
 #endif

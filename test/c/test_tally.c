@@ -163,6 +163,7 @@ typedef struct Rounding
 	uint32_t least; /* of the codes that it may be asked about */
 	uint32_t greatest;
 	uint32_t calls;
+	const Word *present; /* if it is set, no other code may be asked about */
 } Rounding;
 
 static Value
@@ -171,15 +172,20 @@ rounded(Value value, int bits)
 	return (Value){value.is_null, value.number >> bits};
 }
 
-static bool
+static Likeness
 round_alike(void *context, uint32_t first, uint32_t last)
 {
 	Rounding *rounding = context;
 
 	CHECK(rounding->least <= first && first < last && last <= rounding->greatest);
+	CHECK(!rounding->present ||
+		  (bit_test(rounding->present, first) && bit_test(rounding->present, last)));
 	rounding->calls++;
 	return same_value(rounded(value_of_code(rounding->column, first), rounding->bits),
-					  rounded(value_of_code(rounding->column, last), rounding->bits));
+					  rounded(value_of_code(rounding->column, last), rounding->bits))
+			   ? CODES_ALIKE
+		   : rounding->present ? CODES_UNSAFE
+							   : CODES_DIFFER;
 }
 
 static Rounding
@@ -188,6 +194,7 @@ rounding_random(Column *column, const Word *marks)
 	Rounding rounding = {.column = column, .bits = (int) random_below(random_below(2) ? 12 : 64)};
 
 	marked_code_bounds(column, marks, &rounding.least, &rounding.greatest);
+	rounding.present = random_below(3) == 0 ? marked_codes(column, marks) : NULL;
 	return rounding;
 }
 
@@ -307,7 +314,7 @@ groups_of_tally(const Query *query, const Selection *chosen)
 
 	Tally tally = tally_count(query->keys, query->key_count, batch);
 
-	for (uint32_t count; (count = tally_next(&tally, codes, counts)) > 0;)
+	for (uint32_t count; (count = tally_next(&tally, BATCH_ITEMS, codes, counts)) > 0;)
 		for (uint32_t slot = 0; slot < count; slot++)
 		{
 			Group *group = add_group(&groups, counts[slot]);

@@ -133,11 +133,11 @@ read_strings(Segment *segment, Word *marks)
 	}
 }
 
-static bool
+static Likeness
 alike_by_fours(void *context, uint32_t first, uint32_t last)
 {
 	(void) context;
-	return first / 4 == last / 4;
+	return first / 4 == last / 4 ? CODES_ALIKE : first % 2 ? CODES_UNSAFE : CODES_DIFFER;
 }
 
 static void
@@ -160,7 +160,7 @@ count_groups(Segment *segment, Word *marks)
 
 	Tally tally = tally_count(keys, key_count, batch);
 
-	for (uint32_t count; (count = tally_next(&tally, codes, counts)) > 0;)
+	for (uint32_t count; (count = tally_next(&tally, BATCH_ITEMS, codes, counts)) > 0;)
 		for (uint32_t key = 0; key < key_count; key++)
 			for (uint32_t i = 0; i < count; i++)
 				REQUIRE(codes[key][i] <= keys[key].column->codes.max);

@@ -200,26 +200,36 @@ provisos_hold(Questions *questions, uint32 first, uint32 last)
 }
 
 static bool
-codes_are_alike(void *context, uint32_t first, uint32_t last)
+searches_agree(const Questions *questions, uint32 first, uint32 last)
 {
-	Questions *questions = context;
-	const Bucketing *bucketing = questions->bucketing;
-
-	for (int i = 0; i < list_length(bucketing->searches); i++)
+	for (int i = 0; i < list_length(questions->bucketing->searches); i++)
 	{
 		const CodeRange *range = code_set_reaching(questions->compared[i], first);
 
 		if (range && range->first <= last && (range->first > first || range->end <= last))
 			return false;
 	}
+	return true;
+}
 
+/*
+ * The codes between two others may be of rows that are dead, hidden or filtered out, which must not
+ * raise an error.  Where the provisos hold, every step of a part keeps order and fails only by
+ * leaving its type's range.  So if it fails for neither end, it fails for no value between them.
+ */
+static Likeness
+compare_codes(void *context, uint32_t first, uint32_t last)
+{
+	Questions *questions = context;
+	const Bucketing *bucketing = questions->bucketing;
 	MemoryContext caller =
 		MemoryContextSwitchTo(questions->scope->node->ps_ExprContext->ecxt_per_tuple_memory);
 
 	if (questions->evaluations >= EVALUATIONS_PER_RESET)
 		forget_results(questions);
 
-	bool alike = provisos_hold(questions, first, last);
+	bool is_safe = provisos_hold(questions, first, last);
+	bool alike = is_safe && searches_agree(questions, first, last);
 
 	for (int i = 0; alike && i < list_length(bucketing->monotone->parts); i++)
 	{
@@ -230,7 +240,7 @@ codes_are_alike(void *context, uint32_t first, uint32_t last)
 				datumIsEqual(values[0], values[1], type.by_value, type.length);
 	}
 	MemoryContextSwitchTo(caller);
-	return alike;
+	return alike ? CODES_ALIKE : is_safe ? CODES_DIFFER : CODES_UNSAFE;
 }
 
 Buckets *
@@ -248,5 +258,5 @@ bucketing_find(Bucketing *bucketing, Scope *scope, const Word *marks)
 	foreach (cell, bucketing->searches)
 		questions.compared[foreach_current_index(cell)] = search_codes(lfirst(cell), column);
 	node->ps.ps_ExprContext->ecxt_scantuple = ExecStoreAllNullTuple(node->ss_ScanTupleSlot);
-	return buckets_find(column, marks, codes_are_alike, &questions, budget);
+	return buckets_find(column, marks, compare_codes, &questions, budget);
 }

@@ -2,8 +2,8 @@
  * compile.c
  *		Chooses a way to work out each part of an expression.
  *
- * No part is given to the executor twice.  A hashed subquery must have one state only, or the
- * first to be rebuilt would hide a change of parameters from the others.
+ * Within one term, no part is given to the executor twice.  A hashed subquery must have one state
+ * only, or the first to be rebuilt would hide a change of parameters from the others.
  */
 #include "postgres.h"
 

@@ -80,7 +80,8 @@ test_codes(Scope *scope, RowTest test, int column, const Word *present)
 
 		uint32 *tested = items_buffer(&items);
 
-		for (; code < end && items.count < BATCH_ITEMS; code = marks_next(present, code + 1, end))
+		for (; code < end && items.count < scope->batch_limit;
+			 code = marks_next(present, code + 1, end))
 			tested[items.count++] = code;
 		items_set_axis(&items, column, tested);
 

@@ -1,7 +1,6 @@
 /*
  * decimal.c
- *		Reads and writes the short form of a stored numeric, which pg_upgrade keeps from ever
- *changing.
+ *		Reads and writes the short form of a stored numeric, which pg_upgrade keeps fixed.
  *
  * It is a header of 16 bits and then digits in base 10,000.  The server has no call that gives the
  * digits, and going through its arithmetic would cost forty times as much.
@@ -52,7 +51,10 @@ static const ValueType numeric_type = {NUMERICOID, -1, false, TYPALIGN_INT};
 static inline uint32
 without_places(uint32 digit, int places)
 {
-	return places == 0 ? digit : places == 1 ? digit / 10 : places == 2 ? digit / 100 : digit / 1000;
+	return places == 0   ? digit
+		   : places == 1 ? digit / 10
+		   : places == 2 ? digit / 100
+						 : digit / 1000;
 }
 
 bool
@@ -73,7 +75,8 @@ decimal_of_bytes(Span bytes, Decimal *decimal)
 	for (int i = 1; i < digits; i++)
 		units = units * 10000 + words[i];
 	if (pg_mul_s64_overflow(units, powers_of_ten[4 - dropped], &units) ||
-		pg_add_s64_overflow(units, digits > 0 ? without_places(words[digits], dropped) : 0, &units) ||
+		pg_add_s64_overflow(units, digits > 0 ? without_places(words[digits], dropped) : 0,
+							&units) ||
 		pg_mul_s64_overflow(units, powers_of_ten[shift + dropped], &units))
 		return false;
 	*decimal = (Decimal){words[0] & NEGATIVE ? -units : units, SCALE_OF(words[0])};

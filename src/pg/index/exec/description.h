@@ -140,7 +140,7 @@ typedef struct GroupingPlan
 	int aggregate_count;
 	AggregatePlan *aggregates;
 	int set_count;
-	bool *sets; /* for each set, whether it has each key */
+	bool *sets;         /* for each set, whether it has each key */
 	bool shares_passes; /* groups are so dear to find that a FILTER gets no pass of its own */
 	TopGroupsPlan top;
 } GroupingPlan;

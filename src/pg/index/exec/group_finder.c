@@ -151,6 +151,8 @@ find_slots(const GroupFinder *finder, Items *items, uint32 *common)
 	}
 	if (!slots || radix == 1)
 		return slots;
+
+	/* This multiplies them by the radix of the last keys, which did not vary. */
 	lane_kernels()->append_digit(slots, radix - 1, slots, items->count, combined);
 	return combined;
 }

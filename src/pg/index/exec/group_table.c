@@ -205,7 +205,8 @@ group_table_spill(GroupTable *table)
 	MemoryContextSwitchTo(caller);
 
 	/* Now and then the keys are looked up again, in case they have begun to repeat. */
-	table->passes_through = !table->is_read && table->generation % TRIAL_INTERVAL != TRIAL_INTERVAL - 1 &&
+	table->passes_through = !table->is_read &&
+							table->generation % TRIAL_INTERVAL != TRIAL_INTERVAL - 1 &&
 							table->keys_offered < table->keys.count + table->keys.count / 2;
 	forget_groups(table);
 }

@@ -215,7 +215,8 @@ static void
 place_aggregate(const Builder *builder, int set, int number, int first_pass)
 {
 	Grouping *grouping = builder->grouping;
-	int filter = grouping->plan.shares_passes ? NO_POSITION : grouping->plan.aggregates[number].filter;
+	int filter =
+		grouping->plan.shares_passes ? NO_POSITION : grouping->plan.aggregates[number].filter;
 	int unnest = own_unnest(grouping, list_nth(grouping->aggregates, number));
 	Pass *pass = NULL;
 	ListCell *cell;
@@ -439,7 +440,11 @@ next_part(Grouping *grouping)
 		grouping->next_group = 0;
 		grouping->next_place = 0;
 		if (!group_table_next_part(grouping->table))
+		{
+			group_table_end(grouping->table);
+			lfirst(list_nth_cell(grouping->pool.tables, grouping->set)) = NULL;
 			continue;
+		}
 		if (grouping->best_ranks)
 			note_best_ranks(grouping);
 		return true;

@@ -148,6 +148,7 @@ each_batch(Scope *scope, const Word *marks, int unnest, ItemsVisitor *visit, voi
 	Batch *batch = palloc(sizeof(Batch));
 
 	batch_start(batch, scope->rows, marks, unnest == NO_COLUMN ? NULL : scope->columns[unnest]);
+	batch->limit = scope->batch_limit;
 	while (batch_next(batch))
 	{
 		Items items;

@@ -58,6 +58,18 @@ vector_is_true(Vector vector, uint32 i)
 	return DatumGetBool(vector.values[i]) & !vector_is_null(vector, i);
 }
 
+/*
+ * In a vector an integer of any width is its value as 64 bits.  A datum from the server may not be:
+ * hashtext() and a cast from oid leave the upper half zero.
+ */
+static inline Datum
+sign_extended(Datum value, int length)
+{
+	int unused = 64 - length * BITS_PER_BYTE;
+
+	return (Datum) ((int64) (value << unused) >> unused);
+}
+
 /* For a vector that has been filled. */
 static inline const bool *
 nulls_if_any(const bool *nulls, uint32 count)

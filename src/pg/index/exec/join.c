@@ -223,7 +223,7 @@ test_rows(void *context, Items *items)
 void
 join_narrow(LookupJoin *join, Scope *scope, Word *marks)
 {
-	if (keeps_matched(join) && keeps_unmatched(join) && !join->table.spill)
+	if (keeps_matched(join) && keeps_unmatched(join) && !join->table.spill && join_is_blind(join))
 		return;
 
 	Column *column = term_column(linitial(join->keys), scope);

@@ -147,15 +147,12 @@ key_batch_make(void)
 	return batch;
 }
 
-/* An oid or a "char" may come with its sign extended or not, so it is extended here. */
 static inline void
 add_word(RecordWriter *out, Datum value, int length)
 {
-	int unused = 64 - length * BITS_PER_BYTE;
-
 	MAKE_ROOM(out->bytes, out->room, out->size + WORD_FIELD_SIZE);
 	out->bytes[out->size] = 1 + sizeof(uint64);
-	*(Stored64 *) (out->bytes + out->size + 1) = (int64) (value << unused) >> unused;
+	*(Stored64 *) (out->bytes + out->size + 1) = sign_extended(value, length);
 	out->size += WORD_FIELD_SIZE;
 }
 

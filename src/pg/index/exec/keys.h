@@ -2,9 +2,9 @@
  * keys.h
  *		The values of a group or a join as one string of bytes, which can be hashed and spilled.
  *
- * Each field is a varint, which is 0 for NULL and otherwise one more than the size of the bytes
- *that follow.  A value that is passed by value always takes eight bytes, so integers of any width
- *meet.
+ * Each field is a varint, which is 0 for NULL and otherwise one more than the size of the
+ * bytes that follow.  A value that is passed by value always takes eight bytes, so integers of
+ * any width meet.
  *
  * Most types have equal bytes for equal values.  A "loose" field is of one that does not, as
  * numeric has 1.0 and 1.00, and is hashed and compared by its type's own functions.

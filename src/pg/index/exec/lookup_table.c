@@ -494,9 +494,10 @@ lookup_table_find(LookupTable *table, const FieldValues *keys, uint32 count, uin
 	}
 	key_table_find(&table->keys, hashed, held, numbers);
 	for (uint32 i = 0; i < held; i++)
-		entries[picks[i]] = numbers[i] == NO_KEY || has_null_key(keys, table->layout.count, picks[i])
-								? NO_ENTRY
-								: table->first_entries[numbers[i]];
+		entries[picks[i]] =
+			numbers[i] == NO_KEY || has_null_key(keys, table->layout.count, picks[i])
+				? NO_ENTRY
+				: table->first_entries[numbers[i]];
 }
 
 static inline void

@@ -53,8 +53,9 @@ typedef struct LookupTable
 	MemoryContext memory; /* of the part that is held */
 	MemoryContext lasting;
 	KeyBatch *batch;
-	size_t value_bytes;
 
+	/* From here up to "spill" is the part that is held, which is zeroed as one. */
+	size_t value_bytes;
 	uint32 entry_count;
 	uint64 key_count;
 	bool has_repeats;

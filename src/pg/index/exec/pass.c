@@ -291,8 +291,8 @@ add_combinations(Visit *visit, const TallyKey *keys, const int *columns, int key
 		for (int i = 0; i < key_count; i++)
 			items_set_axis(&items, columns[i], codes[i] = items_buffer(&items));
 		items.weights = weights;
-		items.count = tally_next(&tally, codes, weights);
-		more = items.count == BATCH_ITEMS;
+		items.count = tally_next(&tally, scope->batch_limit, codes, weights);
+		more = items.count == scope->batch_limit;
 		if (items.count > 0)
 			push_items(visit, &items);
 		items_end(&items);

@@ -173,10 +173,12 @@ read_tuples(PlanState *child, Datum *values, bool *nulls, bool *has_more)
 			const FormData_pg_attribute *attribute = TupleDescAttr(descriptor, i);
 			Datum value = tuple->tts_values[i];
 
+			if (attribute->attbyval)
+				value = sign_extended(value, attribute->attlen);
+			else if (!tuple->tts_isnull[i])
+				value = datumCopy(value, false, attribute->attlen);
+			values[i * BATCH_ITEMS + count] = value;
 			nulls[i * BATCH_ITEMS + count] = tuple->tts_isnull[i];
-			values[i * BATCH_ITEMS + count] = tuple->tts_isnull[i] || attribute->attbyval
-												  ? value
-												  : datumCopy(value, false, attribute->attlen);
 		}
 	}
 	return count;

@@ -157,6 +157,7 @@ advance_batch(RowsScan *scan)
 			return false;
 		scan->batch = palloc(sizeof(Batch));
 		batch_start(scan->batch, pipeline->scope.rows, marks, NULL);
+		scan->batch->limit = pipeline->scope.batch_limit;
 	}
 	return true;
 }

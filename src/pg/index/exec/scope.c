@@ -9,8 +9,12 @@
 #include "nodes/nodeFuncs.h"
 #include "utils/memutils.h"
 
+#include "index/batch.h"
 #include "index/derived_column.h"
 #include "pg/index/exec/scope.h"
+
+/* About what the values of one batch may take. */
+#define BATCH_BYTES (1 << 20)
 
 static void
 describe_field(Scope *scope, InputPlan input, Node *expression)
@@ -95,6 +99,7 @@ void
 scope_leave_segment(Scope *scope)
 {
 	scope->segment_number++;
+	scope->memo_bytes = 0;
 	MemoryContextReset(scope->batch_memory);
 	MemoryContextReset(scope->segment_memory);
 	MemoryContextSwitchTo(scope->segment_memory);
@@ -103,6 +108,8 @@ scope_leave_segment(Scope *scope)
 void
 scope_enter_segment(Scope *scope, Segment *segment, const int8 *numbers)
 {
+	double width = 1;
+
 	scope->rows = scope->marked = segment->rows;
 	scope->derived_fields = 0;
 	for (int i = 0; i < scope->types.count; i++)
@@ -110,7 +117,9 @@ scope_enter_segment(Scope *scope, Segment *segment, const int8 *numbers)
 		scope->stored[i] = numbers[i] == NO_COLUMN ? NULL : segment_column(segment, numbers[i]);
 		scope->columns[i] = scope->fields[i] ? derive_plain_column(scope->rows, 1, &(CodedRows){0})
 											 : scope->stored[i];
+		width += scope->stored[i] ? column_mean_bytes(scope->stored[i]) : 0;
 	}
+	scope->batch_limit = (uint32) Min(BATCH_BYTES / width + 1, BATCH_ITEMS);
 }
 
 void

@@ -57,9 +57,11 @@ typedef struct Scope
 	uint64 segment_number;
 	MemoryContext segment_memory;
 	MemoryContext batch_memory; /* of values that are passed by reference */
+	size_t memo_bytes;          /* that the terms have remembered of this segment */
 	struct ItemBuffer *free_buffers;
 
 	uint32 rows;
+	uint32 batch_limit;           /* fewer than BATCH_ITEMS, if the values are long */
 	uint32 marked;                /* at most so many of the rows are still wanted */
 	Column *stored[COLUMNS_MAX];  /* what searches read */
 	Column *columns[COLUMNS_MAX]; /* the same, but a field has a single code until it is derived */

@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 #include "storage/buffile.h"
@@ -60,7 +61,7 @@ spill_start(size_t memory, int level)
 	Spill *spill = MemoryContextAllocZero(context, offsetof(Spill, parts) + (sizeof(Part) << bits));
 
 	spill->memory = context;
-	spill->salt = 0x9E3779B1U * (2 * level * level + 2 * level + 1);
+	spill->salt = 0x9E3779B1U * level;
 	spill->part_bits = bits;
 	spill->buffer_size = Min(Max(memory >> bits, BUFFER_SIZE_MIN), BUFFER_SIZE_MAX);
 	return spill;
@@ -80,11 +81,11 @@ spill_part_count(const Spill *spill)
 	return 1 << spill->part_bits;
 }
 
-/* The top bits of a product depend on all of the hash, whose low bits choose a key's slot. */
+/* The hash is mixed anew for each level, so that the keys of one part go to all the next ones. */
 int
 spill_part_of(const Spill *spill, uint32 hash)
 {
-	return (int) (hash * spill->salt >> (32 - spill->part_bits));
+	return (int) (murmurhash32(hash + spill->salt) >> (32 - spill->part_bits));
 }
 
 uint64

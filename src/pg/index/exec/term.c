@@ -26,11 +26,10 @@ typedef struct Memo
 	Datum *values;
 	bool *nulls;
 	bool has_nulls;
-	size_t bytes; /* of the values that are passed by reference */
 } Memo;
 
-/* What a memo's values may take beside work_mem, so that a tiny work_mem costs no speed. */
-#define MEMO_BYTES_MIN ((size_t) 1 << 20)
+/* What all the memos may take beside work_mem, so that a tiny work_mem costs no speed. */
+#define MEMO_BYTES_MIN ((size_t) 12 << 20)
 
 /* The results of CASE, COALESCE, AND or OR so far, and the items that are still to be decided. */
 typedef struct Choice
@@ -218,6 +217,8 @@ run_executor(const Term *term, ExprContext *econtext)
 		result.value = 0;
 	else if (term->packed)
 		result.value = pack_numeric(result.value);
+	else if (term->type.by_value)
+		result.value = sign_extended(result.value, term->type.length);
 	else
 		result.value = datumCopy(result.value, term->type.by_value, term->type.length);
 	ResetExprContext(econtext);
@@ -237,6 +238,9 @@ term_fixed_value(Term *term, Scope *scope)
 		term->fixed = run_executor(term, scope->node->ps_ExprContext);
 	else if (term->packed && !constant->constisnull)
 		term->fixed = (NullableDatum){pack_numeric(constant->constvalue), false};
+	else if (term->type.by_value)
+		term->fixed = (NullableDatum){sign_extended(constant->constvalue, term->type.length),
+									  constant->constisnull};
 	else
 		term->fixed = (NullableDatum){constant->constvalue, constant->constisnull};
 	term->run_number = scope->run_number;
@@ -255,8 +259,14 @@ repeat_fixed(Term *term, Items *items)
 	return (Vector){values, fixed.isnull ? memset(items_buffer(items), true, items->count) : NULL};
 }
 
+static bool
+memos_are_full(const Scope *scope)
+{
+	return scope->memo_bytes > (size_t) work_mem * 1024 + MEMO_BYTES_MIN;
+}
+
 static Memo *
-start_memo(const Scope *scope, uint32 classes, const Buckets *buckets)
+start_memo(Scope *scope, uint32 classes, const Buckets *buckets)
 {
 	MemoryContext caller = MemoryContextSwitchTo(scope->segment_memory);
 	Memo *memo = palloc0(sizeof(Memo));
@@ -266,6 +276,7 @@ start_memo(const Scope *scope, uint32 classes, const Buckets *buckets)
 	memo->is_known = alloc_zeroed(classes);
 	memo->nulls = host_alloc(classes);
 	memo->values = host_alloc(classes * sizeof(Datum));
+	scope->memo_bytes += classes * (2 * sizeof(bool) + sizeof(Datum));
 	MemoryContextSwitchTo(caller);
 	return memo;
 }
@@ -300,7 +311,7 @@ fill_memo(const Term *term, Memo *memo, Items *items, const uint32 *classes)
 			!(term->packed && packed_is_decimal(value)))
 		{
 			value = datumCopy(value, false, term->type.length);
-			memo->bytes += GetMemoryChunkSpace(DatumGetPointer(value));
+			items->scope->memo_bytes += GetMemoryChunkSpace(DatumGetPointer(value));
 		}
 		memo->values[class] = value;
 	}
@@ -314,7 +325,7 @@ fill_memo(const Term *term, Memo *memo, Items *items, const uint32 *classes)
 static Memo *
 memo_for(Term *term, const Items *items)
 {
-	const Scope *scope = items->scope;
+	Scope *scope = items->scope;
 	bool of_column = term->input->plan.kind == INPUT_COLUMN;
 	const Buckets *buckets =
 		of_column && items->buckets ? items->buckets[term->input->plan.source] : NULL;
@@ -327,7 +338,7 @@ memo_for(Term *term, const Items *items)
 		term->memo_by_bucket = start_memo(scope, buckets->count, buckets);
 	if (buckets)
 		return term->memo_by_bucket;
-	if (!term->memo &&
+	if (!term->memo && !memos_are_full(scope) &&
 		!(of_column && (classes > 2 * scope->marked || classes > scope->rows - scope->rows / 8)))
 		term->memo = start_memo(scope, classes, NULL);
 	return term->memo;
@@ -338,7 +349,7 @@ remember(Term *term, Items *items)
 {
 	Memo *memo = memo_for(term, items);
 
-	if (!memo || (memo->unknown > 0 && memo->bytes > (size_t) work_mem * 1024 + MEMO_BYTES_MIN))
+	if (!memo || (memo->unknown > 0 && !term->type.by_value && memos_are_full(items->scope)))
 		return evaluate(linitial(term->arguments), items);
 
 	const uint32 *classes = input_classes(term->input, items);
@@ -413,7 +424,9 @@ call_for_each(const Term *term, Vector *arguments, const bool *skipped, Items *i
 		nulls[i] = call->isnull;
 
 		/* Another item may get the same datum, so no function may change it in place. */
-		values[i] = MakeExpandedObjectReadOnly(values[i], nulls[i], term->type.length);
+		values[i] = term->type.by_value
+						? sign_extended(values[i], term->type.length)
+						: MakeExpandedObjectReadOnly(values[i], nulls[i], term->type.length);
 	}
 	return packed_if_wanted(term, (Vector){values, nulls_if_any(nulls, items->count)}, items);
 }

@@ -36,7 +36,7 @@ typedef struct Counting
 } Counting;
 
 static void
-count_column(const Column *column, ColumnCensus *census)
+count_column(Column *column, ColumnCensus *census)
 {
 	const StoredColumn *stored = &column->stored;
 	uint64 span = stored->form == DICTIONARY_RANGE ? stored->value_count - 1 : stored->values.max;
@@ -47,7 +47,7 @@ count_column(const Column *column, ColumnCensus *census)
 	if (stored->value_count == 0)
 		return;
 	if (stored->form == DICTIONARY_BYTES)
-		census->bytes += (double) span / stored->value_count * column->rows;
+		census->bytes += column_mean_bytes(column) * column->rows;
 	else
 	{
 		census->least = Min(census->least, stored->base);

@@ -374,7 +374,8 @@ cost_of_finding(const Match *match, const MatchedStep *step, double items, doubl
 	List *keys = list_truncate(list_copy(step->expressions), step->plan.key_count);
 	double met = classes_met(classes_of(match, keys, reading), items, reading->segments);
 	double pairs = Max(step->route->rel->rows, 0);
-	double time = items * 2 * PER_CODE + (has_integer_key(step) ? 0 : met * (PER_HASHED_KEY + PER_PROBE / Max(parts, 1)));
+	double time = items * 2 * PER_CODE +
+				  (has_integer_key(step) ? 0 : met * (PER_HASHED_KEY + PER_PROBE / Max(parts, 1)));
 	int column = column_of(&match->scope, linitial(keys));
 
 	/* A few integers are looked for in the index, and not the other way round. */

@@ -77,7 +77,7 @@ struct Aggregate
 
 	/* In the executor. */
 	Scope *scope;
-	Term *filter; /* if its pass does not apply it */
+	Term *filter;    /* if its pass does not apply it */
 	List *arguments; /* terms */
 	Term *direct;
 	Oid sort_operator;

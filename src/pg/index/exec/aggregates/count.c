@@ -6,7 +6,8 @@
 
 #include "pg/index/exec/aggregates/aggregate.h"
 
-/* Neighbouring items of one group would wait for each other, so few groups have several counters. */
+/* Neighbouring items of one group would wait for each other, so few groups have several counters.
+ */
 #define FEW_GROUPS 256
 #define COUNTERS 4
 
@@ -25,7 +26,8 @@ count_few_groups(Targets targets)
 	for (; i < targets.count; i++)
 		counts[targets.groups[i]]++;
 	for (uint32 group = 0; group < targets.group_count; group++)
-		counts[group] += counters[group][0] + counters[group][1] + counters[group][2] + counters[group][3];
+		counts[group] +=
+			counters[group][0] + counters[group][1] + counters[group][2] + counters[group][3];
 }
 
 static void

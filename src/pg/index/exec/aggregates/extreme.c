@@ -25,7 +25,7 @@ typedef struct Extreme
 #define RANK_BITS 26
 #define RANK_MASK ((1 << RANK_BITS) - 1)
 
-/* How the aggregate's order relates to that of its column. */
+/* The aggregate's variant: how its order relates to its column's, once that has been asked. */
 typedef enum Direction
 {
 	NOT_ASKED,
@@ -146,6 +146,7 @@ add_codes(Aggregate *aggregate, Targets targets, Items *items, int number)
 	Extreme *states = targets.states;
 	uint64 segment = scope->segment_number << RANK_BITS;
 
+	Assert(scope->columns[number]->code_count < RANK_MASK);
 	if (aggregate->variant == NOT_ASKED)
 		aggregate->variant = direction_of(aggregate, &scope->types.types[number]);
 	if (aggregate->variant == UNRELATED)

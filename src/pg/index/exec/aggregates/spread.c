@@ -72,6 +72,12 @@ add(Aggregate *aggregate, Targets targets, const Vector *arguments)
 }
 
 static Span
+saved_rest(const ExactSum *sum)
+{
+	return sum->rest ? exact_sum_save(sum) : (Span){(const uint8 *) "", 0};
+}
+
+static Span
 save(const Aggregate *aggregate, void *state)
 {
 	const ExactSpread *spread = state;
@@ -79,8 +85,8 @@ save(const Aggregate *aggregate, void *state)
 
 	if (!spread->sum.rest && !spread->squares.rest)
 		return (Span){0};
-	for (const ExactSum *sum = &spread->sum; sum <= &spread->squares; sum++)
-		record_add_bytes(&both, sum->rest ? exact_sum_save(sum) : (Span){(const uint8 *) "", 0});
+	record_add_bytes(&both, saved_rest(&spread->sum));
+	record_add_bytes(&both, saved_rest(&spread->squares));
 	return record_span(&both);
 }
 
