@@ -101,7 +101,7 @@ narrow_to_keys(Column *keys, CodeSet codes, Word *marks)
 void
 narrow_to_range(Column *keys, CodeRange range, Word *marks)
 {
-	narrow_to_keys(keys, (CodeSet){&range, range.first < range.end}, marks);
+	narrow_to_keys(keys, (CodeSet){&range, range.first < range.end, 1}, marks);
 }
 
 void

@@ -10,6 +10,7 @@
 #include "executor/nodeHash.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "pg/index/exec/aggregates/catalog.h"
@@ -95,6 +96,9 @@ add_field(const Builder *builder, const KeyPlan *key, bool by_bytes, KeyLayout *
 {
 	Node *expression = pipeline_output(builder->grouping->pipeline, key->position);
 
+	/* The server's own Agg calls the operator. */
+	if (OidIsValid(key->equals))
+		require_execute(get_opcode(key->equals), OBJECT_FUNCTION);
 	layout->fields[layout->count++] =
 		key_field(exprType(expression), by_bytes ? InvalidOid : key->equals, key->collation);
 }

@@ -63,9 +63,10 @@ copy_array(const void *items, size_t size)
 }
 
 /*
- * The server charges an operator or two for hashing or sorting a row, which takes far longer, and
- * this node is never slower at that than an Agg.  So it costs less than any Agg above its rows
- * would.
+ * The server charges an Agg an operator or two for hashing or sorting a row, and nothing for
+ * DISTINCT, though that takes ten or more times as long.  Against such prices a true estimate would
+ * lose where the node wins, so it is held below that of an Agg above the same rows.  The
+ * benchmark's suite "choices" checks the plans that come of this.
  */
 static Cost
 least_cost_of_agg(const Goal *goal, const RowsPath *rows)
@@ -191,9 +192,9 @@ path_of_subquery(const Goal *goal, Path *scan)
 }
 
 static Path *
-cheaper_of(Path *a, Path *b)
+cheaper_of(Path *path, Path *other)
 {
-	return a && (!b || compare_path_costs(a, b, TOTAL_COST) < 0) ? a : b;
+	return is_cheaper(path, other) ? path : other;
 }
 
 bool

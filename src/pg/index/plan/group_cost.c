@@ -16,6 +16,7 @@
 
 #include "pg/index/exec/aggregates/catalog.h"
 #include "pg/index/plan/group_cost.h"
+#include "pg/index/plan/harmless.h"
 #include "pg/index/plan/scan_cost.h"
 
 /* In nanoseconds. */
@@ -200,10 +201,13 @@ apply_filter(const Estimator *estimator, int filter, PassWork *work)
 
 	Node *condition = list_nth(estimator->inputs, filter);
 	Cost cost = cost_of_condition(match, condition, work->items, estimator->reading);
+	Node *clause = linitial(in_terms_of_query(match, list_make1(condition)));
 
-	work->items *= clause_selectivity(match->request.root,
-									  linitial(in_terms_of_query(match, list_make1(condition))), 0,
-									  JOIN_INNER, NULL);
+	/* An estimate calls stable functions and operators, which the server never does for a FILTER.
+	 */
+	work->items *= cannot_fail(clause)
+					   ? clause_selectivity(match->request.root, clause, 0, JOIN_INNER, NULL)
+					   : 0.5;
 	return cost;
 }
 

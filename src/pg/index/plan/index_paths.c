@@ -20,6 +20,20 @@
 bool enable_index_aggregate = true;
 bool explain_declined = false;
 
+/*
+ * WHERE CURRENT OF needs a cursor's scan to stand on a row of the table.  Only for a cursor is a
+ * share of the rows asked for with no LIMIT.
+ */
+static bool
+may_be_updatable_cursor(const PlannerInfo *root)
+{
+	const Query *query = root->parse;
+
+	return !root->parent_root && root->tuple_fraction > 0 && !query->limitCount &&
+		   !query->hasAggs && !query->groupClause && !query->distinctClause &&
+		   bms_membership(root->all_baserels) == BMS_SINGLETON;
+}
+
 void
 add_index_scan_paths(PlannerInfo *root, RelOptInfo *rel)
 {
@@ -27,7 +41,7 @@ add_index_scan_paths(PlannerInfo *root, RelOptInfo *rel)
 		(!enable_index_aggregate && !explain_declined))
 		return;
 	note_indexed_table(root, rel);
-	if (!enable_index_aggregate)
+	if (!enable_index_aggregate || may_be_updatable_cursor(root))
 		return;
 
 	/* Under an Append each partition gives its own rows. */

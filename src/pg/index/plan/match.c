@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
@@ -281,7 +282,10 @@ rewrite_variable(Rewriter *rewriter, Node *node)
 			 : ((Var *) node)->varattno == 1 && exprType(node) == unnest->unnest->funcresulttype))
 		return use_elements(rewriter, unnest->unnest, node);
 
-	/* Nothing in the route makes a placeholder NULL, unless it gives entries. */
+	/*
+	 * A placeholder of a join's nullable side is among its lookup's columns, and was found above.
+	 * Any other is never made NULL, unless a join gives entries without rows.
+	 */
 	if (IsA(node, PlaceHolderVar) && request->for_aggregate && !request->route->gives_entries)
 		return rewrite((Node *) ((PlaceHolderVar *) node)->phexpr, rewriter);
 	return give_up(rewriter, "%s is not in the index", node);
@@ -458,6 +462,11 @@ add_table_conditions(Rewriter *rewriter, const Route *route)
 	{
 		RestrictInfo *condition = lfirst(cell);
 
+		/* The server tests it in a Result above each scan, ours and those below it. */
+		if (condition->pseudoconstant && contain_subplans((Node *) condition->clause))
+			give_up(rewriter, "a subquery decides whether the table is read", NULL);
+		if (condition->pseudoconstant)
+			continue;
 		if (match->model->predicate && !contain_mutable_functions((Node *) condition->clause) &&
 			predicate_implied_by(list_make1(condition->clause), match->model->predicate, false))
 			match->implied = lappend(match->implied, condition->clause);
@@ -696,8 +705,10 @@ looks_at_storage(Oid function, void *context)
 static bool
 find_look_at_storage(Node *node, void *found)
 {
-	if (!node || IsA(node, Query))
+	if (!node)
 		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, find_look_at_storage, found, 0);
 	if (!check_functions_in_node(node, looks_at_storage, NULL))
 		return expression_tree_walker(node, find_look_at_storage, found);
 	*(Node **) found = node;
@@ -711,15 +722,17 @@ check_storage_is_unseen(Rewriter *rewriter)
 	const Scope *scope = &rewriter->match->scope;
 	bool has_varlena = false;
 	Node *found = NULL;
+	ListCell *cell;
 
 	for (int i = 0; i < scope->input_count; i++)
 		has_varlena |= scope->inputs[i].type.length == -1;
-	for (PlannerInfo *root = rewriter->match->request.root; root && has_varlena && !found;
-		 root = root->parent_root)
-		find_look_at_storage((Node *) list_make4(root->parse->targetList, root->parse->jointree,
-												 root->parse->havingQual,
-												 root->parse->returningList),
-							 &found);
+	if (!has_varlena)
+		return;
+	for (PlannerInfo *root = rewriter->match->request.root; root; root = root->parent_root)
+		find_look_at_storage((Node *) list_make2(root->parse, root->append_rel_list), &found);
+	foreach (cell, rewriter->match->request.root->glob->subroots)
+		if (lfirst(cell))
+			find_look_at_storage((Node *) ((PlannerInfo *) lfirst(cell))->parse, &found);
 	if (found)
 		give_up(rewriter, "the query asks how a value is stored", NULL);
 }

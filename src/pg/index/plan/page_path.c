@@ -383,7 +383,7 @@ add_page_path(PlannerInfo *root, RelOptInfo *output, const FinalPathExtraData *e
 
 		if (path)
 			set_size(path, extra->offset_est, extra->count_est);
-		if (is_cheaper(path, best))
+		if (is_cheaper((Path *) path, (Path *) best))
 			best = path;
 	}
 	if (!best)
@@ -393,9 +393,9 @@ add_page_path(PlannerInfo *root, RelOptInfo *output, const FinalPathExtraData *e
 	/* Another extension may have added paths of its own. */
 	if (has_only_limits(output))
 	{
-		if (goal.plan.has_total)
+		if (goal.plan.has_total && PG_VERSION_NUM < 170000)
 			drop_underrated_totals(&best->custom.path, output);
-		else if ((extra->count_est < 0 || extra->offset_est < 0) &&
+		else if (!goal.plan.has_total && (extra->count_est < 0 || extra->offset_est < 0) &&
 				 loses_short_page(*best, output, extra))
 			return false;
 	}

@@ -5,8 +5,10 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
+#include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/hsearch.h"
@@ -172,11 +174,12 @@ compares(const Route *route, Relids own, Relids other)
 		   bms_is_subset(other, route->other->relids);
 }
 
+/* A key's clause may be tested again, and a subquery must not be given to the executor twice. */
 static bool
 is_key(const Route *route, const RestrictInfo *clause)
 {
 	return clause->can_join && OidIsValid(clause->hashjoinoperator) &&
-		   clause_decides_match(route, clause) &&
+		   clause_decides_match(route, clause) && !contain_subplans((Node *) clause->clause) &&
 		   (compares(route, clause->left_relids, clause->right_relids) ||
 			compares(route, clause->right_relids, clause->left_relids));
 }
@@ -201,6 +204,10 @@ can_look_up(const Route *route)
 
 	if (route->other->lateral_relids || !route->other->cheapest_total_path ||
 		route->other->cheapest_total_path->param_info || route->lookups > LOOKUPS_MAX)
+		return false;
+
+	/* It must be tested before either side is read.  Before 17 the hook is not even called. */
+	if (extract_actual_clauses(route->clauses, true))
 		return false;
 	foreach (cell, route->clauses)
 		if (is_key(route, lfirst(cell)))

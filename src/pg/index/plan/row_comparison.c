@@ -14,6 +14,7 @@
 #include "optimizer/clauses.h"
 #include "utils/lsyscache.h"
 
+#include "pg/index/plan/harmless.h"
 #include "pg/index/plan/row_comparison.h"
 
 /* NULL if the family lacks the operator. */
@@ -46,6 +47,12 @@ expand_row_comparison(Expr *condition)
 		return condition;
 
 	const RowCompareExpr *rows = (RowCompareExpr *) condition;
+
+	/* The server stops at a NULL, and AND goes on to the later columns. */
+	if (!cannot_fail((Node *) list_copy_tail(rows->largs, 1)) ||
+		!cannot_fail((Node *) list_copy_tail(rows->rargs, 1)))
+		return condition;
+
 	int last = list_length(rows->opnos) - 1;
 	int strategy = get_op_opfamily_strategy(llast_oid(rows->opnos), llast_oid(rows->opfamilies));
 	int strict = strategy < BTEqualStrategyNumber ? BTLessStrategyNumber : BTGreaterStrategyNumber;

@@ -7,6 +7,7 @@
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -14,6 +15,7 @@
 #include "optimizer/tlist.h"
 
 #include "pg/index/exec/rows_node.h"
+#include "pg/index/plan/harmless.h"
 #include "pg/index/plan/rows_path.h"
 
 static Plan *make_rows_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *target,
@@ -216,6 +218,21 @@ add_scanned_columns(Match *match, List *given)
 	return given;
 }
 
+/*
+ * An ordinary scan computes its columns for every row, also for one that would never reach them.
+ * And it has a state of its own for a hashed subquery: in rebuilding that, it hides a change of
+ * parameters from the node's state.
+ */
+static bool
+suits_ordinary_scans(const Match *match, List *given)
+{
+	List *conditions = extract_actual_clauses(match->request.route->table->baserestrictinfo, false);
+
+	return cannot_fail((Node *) given) &&
+		   !(match->request.root->parent_root && contain_subplans((Node *) conditions));
+}
+
+/* NULL if some leaves need ordinary scans, and cannot have them. */
 static Path *
 make_source_path(Match *match, List *leaves, Reading *reading)
 {
@@ -242,7 +259,11 @@ make_source_path(Match *match, List *leaves, Reading *reading)
 	foreach (leaf, leaves)
 		paths = lappend(paths, make_segments_path(match, lfirst(leaf), reading));
 	if (list_member_ptr(paths, NULL))
+	{
 		given = add_scanned_columns(match, given);
+		if (!suits_ordinary_scans(match, given))
+			return NULL;
+	}
 	forboth (leaf, leaves, path, paths)
 	{
 		RelOptInfo *rel = ((Leaf *) lfirst(leaf))->rel;
@@ -268,9 +289,9 @@ make_source_path(Match *match, List *leaves, Reading *reading)
 }
 
 bool
-is_cheaper(const void *path, const void *other)
+is_cheaper(Path *path, Path *other)
 {
-	return path && (!other || compare_path_costs((Path *) path, (Path *) other, TOTAL_COST) < 0);
+	return path && (!other || compare_path_costs(path, other, TOTAL_COST) < 0);
 }
 
 bool
@@ -299,10 +320,26 @@ make_lookup_path(PlannerInfo *root, const MatchedStep *lookup)
 		Request request = {root, lfirst(cell), lookup->entries};
 		RowsPath *own = make_rows_path(&request, other, &(Refusal){0});
 
-		if (is_cheaper(own, best))
+		if (is_cheaper((Path *) own, best))
 			best = &own->custom.path;
 	}
 	return best;
+}
+
+/*
+ * The server would find such an input in a target list that it projects onto the node.  But the
+ * node may be unable to give it: it can be a list, or a column that no ordinary scan was asked for.
+ */
+static bool
+has_expression_for_conditions_only(const Match *match)
+{
+	Bitmapset *given = inputs_in((Node *) match->outputs);
+	ListCell *cell;
+
+	foreach (cell, match->inputs)
+		if (!IsA(lfirst(cell), Var) && !bms_is_member(foreach_current_index(cell), given))
+			return true;
+	return false;
 }
 
 static RowsPath *
@@ -318,6 +355,8 @@ make_path_of_match(Match *match, List *leaves, RelOptInfo *parent)
 	List *children = list_make1(make_source_path(match, leaves, &path->reading));
 	List *quick_lookups = NIL;
 
+	if (!linitial(children))
+		return NULL;
 	foreach (cell, match->steps)
 		if (((MatchedStep *) lfirst(cell))->plan.kind == STEP_LOOKUP)
 		{
@@ -326,6 +365,8 @@ make_path_of_match(Match *match, List *leaves, RelOptInfo *parent)
 		}
 	init_custom_path(&path->custom, &rows_methods, parent,
 					 target_of(root, in_terms_of_query(match, match->outputs)), children);
+	if (has_expression_for_conditions_only(match))
+		path->custom.flags = 0;
 	cost_rows(&path->custom, match, quick_lookups, &path->reading);
 	return path;
 }
@@ -372,7 +413,7 @@ make_rows_path(const Request *request, RelOptInfo *parent, Refusal *refusal)
 			Match *match = match_request(request, lfirst(cell), refusal);
 			RowsPath *path = match ? make_path_of_match(match, leaves, parent) : NULL;
 
-			if (is_cheaper(path, best))
+			if (is_cheaper((Path *) path, (Path *) best))
 				best = path;
 		}
 		refuse(refusal, of_leaves.reason, of_leaves.node);

@@ -36,7 +36,7 @@ extern void init_custom_path(CustomPath *path, const CustomPathMethods *methods,
 extern List *make_scan_tlist(List *expressions);
 
 /* Of two paths, either of which may be NULL. */
-extern bool is_cheaper(const void *path, const void *other);
+extern bool is_cheaper(Path *path, Path *other);
 
 /* Adds the path, and returns whether it is the relation's cheapest. */
 extern bool add_path_and_win(RelOptInfo *rel, Path *path);

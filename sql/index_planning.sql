@@ -1,0 +1,59 @@
+-- Plans in which the index's nodes meet other parts of the planner.
+\set ECHO none
+\i sql/include/index_helpers.sql
+\set ECHO all
+\pset format unaligned
+\pset tuples_only on
+
+CREATE TABLE items AS
+SELECT n AS id, nullif(n % 10, 0) AS a, n % 10 AS b, 'x' || n % 5 || ',y' || n % 3 AS s, repeat('x', n / 1000 * 5000) AS body
+FROM generate_series(1, 1000) AS n;
+CREATE INDEX ON items USING bitmap (a, b, s, string_to_array(s, ','), body);
+CREATE TABLE kinds AS SELECT n AS k, n % 3 AS z FROM generate_series(0, 9) AS n;
+CREATE TABLE mixed (side integer, a integer, b integer, s text) PARTITION BY LIST (side);
+CREATE TABLE bare PARTITION OF mixed FOR VALUES IN (0);
+CREATE TABLE indexed PARTITION OF mixed FOR VALUES IN (1);
+INSERT INTO mixed SELECT (n > 100)::integer, n % 10, CASE WHEN n > 100 THEN n % 7 + 1 ELSE n % 2 END, 'X' || n % 5
+FROM generate_series(1, 2000) AS n;
+CREATE INDEX ON indexed USING bitmap (a, b, s, lower(s), (100 / b));
+VACUUM ANALYZE items, kinds, mixed;
+
+-- The index may answer these or not.
+CREATE FUNCTION agreed(VARIADIC queries text[]) RETURNS SETOF text LANGUAGE sql AS $$
+    SELECT concat_ws(' | ', abridged(by_table(query)), fault(query, false)) FROM unnest(queries) AS query $$;
+
+-- An indexed expression that a condition uses is also in the select list, or fails in a partition with no index.
+SELECT agreed(
+    $$SELECT string_to_array(s, ',') FROM items WHERE string_to_array(s, ',') @> '{x1,y2}'$$,
+    $$SELECT lower(s), z FROM mixed JOIN kinds ON a = k WHERE lower(s) = 'x1'$$,
+    'SELECT sum(CASE WHEN b <> 0 THEN 100 / b END) FROM mixed');
+
+-- A hashed subquery changes from one run to the next.
+SELECT agreed(format('SELECT o, (SELECT %s) FROM generate_series(1, 3) AS o', query)) FROM unnest(ARRAY[
+    'count(*) FROM items WHERE o IN (SELECT k FROM kinds WHERE k = o)',
+    'cardinality(array_agg(a)) FROM items WHERE o IN (SELECT k FROM kinds WHERE k = o)',
+    'count(*) FROM mixed WHERE a IN (SELECT k FROM kinds WHERE k <= o) OR a = 99',
+    'count(*) FROM items JOIN kinds ON a::numeric + (b IN (SELECT k FROM kinds WHERE k = o))::integer = k::numeric']) AS query;
+
+-- What PostgreSQL does not evaluate raises no error.
+SET index_test.wanted = '';
+SELECT agreed(
+    'SELECT count(*) FROM items WHERE (a, 10 / b) > (1, 2)',
+    'SELECT o, (SELECT count(*) FROM items JOIN kinds ON a = k WHERE o <> 0 AND b / o > 1) FROM generate_series(0, 1) AS o',
+    $$SELECT count(*) FILTER (WHERE current_setting('index_test.wanted') <> '' AND a = current_setting('index_test.wanted')::integer)
+      FROM items$$);
+
+-- The index does not know how the table stores a value.
+SELECT agreed(
+    'SELECT sum((SELECT pg_column_size(body))) FROM items',
+    'SELECT sum(size) FROM items, pg_column_size(body) AS size');
+
+-- A cursor can be updated through.
+BEGIN;
+SET LOCAL enable_seqscan = off;
+DECLARE walk CURSOR FOR SELECT a FROM items WHERE b = 3 AND a = 3;
+FETCH walk;
+UPDATE items SET id = -id WHERE CURRENT OF walk RETURNING id;
+ROLLBACK;
+
+DROP SCHEMA plan_test CASCADE;
