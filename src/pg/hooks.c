@@ -16,7 +16,7 @@
 #include "pg/common/whole_heap.h"
 #include "pg/hooks.h"
 #include "pg/index/advice/trial.h"
-#include "pg/index/exec/aggregate_node.h"
+#include "pg/index/exec/groups/aggregate_node.h"
 #include "pg/index/exec/page_node.h"
 #include "pg/index/exec/rows_node.h"
 #include "pg/index/plan/index_paths.h"

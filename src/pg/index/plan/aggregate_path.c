@@ -10,7 +10,7 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 
-#include "pg/index/exec/aggregate_node.h"
+#include "pg/index/exec/groups/aggregate_node.h"
 #include "pg/index/plan/aggregate_path.h"
 #include "pg/index/plan/group_cost.h"
 #include "pg/index/plan/rows_path.h"

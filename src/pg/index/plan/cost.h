@@ -12,10 +12,10 @@ typedef struct Reading
 {
 	double segments;   /* that have any of the rows: the executor may prune the other leaves */
 	double table_rows; /* in those */
-	double rows;  /* that meet the table's own conditions */
-	double items; /* that come out */
-	Cost cost;    /* for the items, without tuples */
-	Cost checks;  /* the part of it for visibility, and for conditions that are not searches */
+	double rows;       /* that meet the table's own conditions */
+	double items;      /* that come out */
+	Cost cost;         /* for the items, without tuples */
+	Cost checks;       /* the part of it for visibility, and for conditions that are not searches */
 } Reading;
 
 /* Each sets the path's rows and costs, or adds to those. */

@@ -10,7 +10,7 @@
 #define BITMAP_PG_GROUP_FINDER_H
 
 #include "index/buckets.h"
-#include "pg/index/exec/group_table.h"
+#include "pg/index/exec/groups/group_table.h"
 
 typedef struct GroupFinder
 {

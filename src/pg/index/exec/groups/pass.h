@@ -10,7 +10,7 @@
 #define BITMAP_PG_PASS_H
 
 #include "pg/index/exec/bucketing.h"
-#include "pg/index/exec/group_finder.h"
+#include "pg/index/exec/groups/group_finder.h"
 #include "pg/index/exec/pipeline.h"
 
 /* The tables of a query, which share one limit on their memory. */

@@ -10,7 +10,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "pg/index/exec/group_table.h"
+#include "pg/index/exec/groups/group_table.h"
 
 /* Each level divides the keys by at least 8, so a part that is still too large has few. */
 #define LEVELS_MAX 6

@@ -8,7 +8,7 @@
 #ifndef BITMAP_PG_VALUE_SET_H
 #define BITMAP_PG_VALUE_SET_H
 
-#include "pg/index/exec/pass.h"
+#include "pg/index/exec/groups/pass.h"
 
 typedef struct ValueSet
 {

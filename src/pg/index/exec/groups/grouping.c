@@ -15,7 +15,7 @@
 
 #include "pg/index/exec/aggregates/catalog.h"
 #include "pg/index/exec/compile.h"
-#include "pg/index/exec/grouping.h"
+#include "pg/index/exec/groups/grouping.h"
 
 /* A table's keys are numbered and placed in 32 bits. */
 #define TABLE_MEMORY_MAX ((size_t) 4 << 30)

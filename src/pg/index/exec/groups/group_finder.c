@@ -6,7 +6,7 @@
 
 #include "index/lanes.h"
 #include "index/tally.h"
-#include "pg/index/exec/group_finder.h"
+#include "pg/index/exec/groups/group_finder.h"
 
 /* An array of slots takes at most 4 MB, and clearing it must not cost more than the items do. */
 #define ARRAY_SLOTS_MAX (1 << 20)

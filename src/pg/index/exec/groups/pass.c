@@ -9,7 +9,7 @@
 
 #include "index/tally.h"
 #include "pg/index/exec/condition.h"
-#include "pg/index/exec/pass.h"
+#include "pg/index/exec/groups/pass.h"
 
 /*
  * Counting a row is several times as fast as adding it to an aggregate, and a combination is then

@@ -11,7 +11,7 @@
 #include "utils/tuplesort.h"
 
 #include "pg/index/exec/decimal.h"
-#include "pg/index/exec/value_set.h"
+#include "pg/index/exec/groups/value_set.h"
 
 #if PG_VERSION_NUM < 150000
 #define TUPLESORT_RANDOMACCESS true

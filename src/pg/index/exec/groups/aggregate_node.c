@@ -14,8 +14,8 @@
 #include "optimizer/tlist.h"
 
 #include "pg/common/scan_explain.h"
-#include "pg/index/exec/aggregate_node.h"
-#include "pg/index/exec/grouping.h"
+#include "pg/index/exec/groups/aggregate_node.h"
+#include "pg/index/exec/groups/grouping.h"
 #include "pg/index/exec/rows_node.h"
 
 typedef struct AggregateScan

@@ -7,7 +7,7 @@
 
 #include "lib/binaryheap.h"
 
-#include "pg/index/exec/value_set.h"
+#include "pg/index/exec/groups/value_set.h"
 
 typedef struct Grouping
 {
