@@ -19,13 +19,12 @@ SELECT n, n % 50, 'color ' || n % 3, n % 499, n % 7, '2020-01-01'::timestamptz +
        ARRAY[n % 5, n % 11 + 5], jsonb_build_object('size', n % 4),
        array_to_tsvector(ARRAY['it''s\', 'w' || n % 9]), point(n, n), md5(n::text)
 FROM generate_series(1, 30000) AS n;
-ANALYZE brands, items;
 
--- Whether a table has been vacuumed, or what its counters say, depends on other sessions.
+-- Without the notes on size and upkeep. Some of them depend on what other sessions do.
 CREATE FUNCTION advice(VARIADIC texts text[])
 RETURNS TABLE (relation regclass, statement text, queries int, notes text) LANGUAGE sql AS $$
     SELECT relation, statement, queries,
-           nullif(regexp_replace(notes, '\n?(VACUUM the table|The table has had)[^\n]*', '', 'g'), '')
+           nullif(regexp_replace(notes, '\n?(VACUUM the table|The table has had|The columns take)[^\n]*', '', 'g'), '')
     FROM bitmap_index_advice(queries => texts)
 $$;
 CREATE FUNCTION columns_for(query text) RETURNS text LANGUAGE sql AS $$
@@ -43,7 +42,7 @@ $$;
 
 -- A table that has only been loaded is advised on, and told what it lacks.
 SELECT * FROM bitmap_index_advice('{"SELECT brand, count(*) FROM items GROUP BY 1"}');
-VACUUM items;
+VACUUM ANALYZE brands, items;
 
 -- The columns of each kind of query. A page takes the others from the table.
 SELECT columns_for(query) FROM (VALUES
@@ -158,6 +157,7 @@ ALTER POLICY own ON items USING ("Color" = current_setting('advice.color'));
 SELECT columns_for(:by_brand);
 SET ROLE regress_advised;
 SELECT columns_for(:by_brand);
+SELECT notes ~ 'MB' IS TRUE FROM bitmap_index_advice(ARRAY[:by_brand]);
 RESET ROLE;
 ALTER TABLE items DISABLE ROW LEVEL SECURITY;
 

@@ -56,7 +56,16 @@ is(sql('SELECT notes FROM bitmap_index_advice() WHERE relation IS NULL'), '', 'e
 like(advice_on('brands'), qr/^\|The table is too small/, 'a small table gets no index');
 like(advice_on('products'), qr/\bstock\b.*\)\|/, 'stock is indexed while nothing updates it');
 
+sql('CREATE TABLE explained AS TABLE product_tags; EXPLAIN ANALYZE SELECT sum(tag_id) FROM explained');
+is(advice_on('explained'), '', 'EXPLAIN is no part of the workload');
+
+my ($megabytes) = advice_on('products') =~ /take about (\d+) MB/;
 sql('SELECT statement FROM bitmap_index_advice() \gexec');
+my $size = sql(<<~'SQL');
+	SELECT pg_relation_size(c.oid) / 1024.0 ^ 2 FROM pg_class AS c JOIN pg_am ON pg_am.oid = relam
+	WHERE amname = 'bitmap' AND relname ^@ 'products'
+	SQL
+ok($size > $megabytes / 2 && $size < $megabytes * 2, "the index has about the size that was said: $size, $megabytes");
 my %advised = map { $_ => 1 } answered_queries();
 is(sql('SELECT statement FROM bitmap_index_advice() WHERE statement IS NOT NULL'),
 	'', 'once the statements have run, there are no more');

@@ -9,6 +9,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
@@ -18,8 +20,10 @@
 #include "utils/builtins.h"
 #include "utils/fmgrprotos.h"
 #include "utils/lsyscache.h"
+#include "utils/rls.h"
 
 #include "pg/index/advice/choice.h"
+#include "pg/index/advice/size.h"
 #include "pg/index/advice/steps.h"
 #include "pg/runtime/arg.h"
 
@@ -48,6 +52,23 @@ note_refusals(Step *summary, const Workload *workload, const Table *table)
 	}
 	if (count > REFUSALS_SHOWN)
 		add_note(summary, psprintf("Nor does it serve %d more.", count - REFUSALS_SHOWN));
+}
+
+/* Row-level security hides a table's statistics, and so what follows from them. */
+static void
+note_size(Step *summary, const Table *table, const Bitmapset *columns)
+{
+	if (check_enable_rls(table->oid, InvalidOid, true) == RLS_ENABLED)
+		return;
+
+	double bytes = estimate_index_size(table, columns);
+
+	if (isnan(bytes))
+		add_note(summary, "ANALYZE the table and ask again: it has no statistics.");
+	else
+		add_note(summary,
+				 psprintf("The columns take about %.0f MB, and every insert writes to them.",
+						  ceil(bytes / (1024 * 1024))));
 }
 
 /* The server's counters also know of the updates that the workload does not show. */
@@ -100,8 +121,14 @@ advise_on_table(const Workload *workload, const Table *table)
 	note_refusals(summary, workload, table);
 	if (!needs)
 		return list_make1(summary);
+
+	const Bitmapset *chosen = chosen_columns(workload, table);
+	List *steps = steps_to_index(table, chosen, needs, summary);
+
+	if (summary->statement)
+		note_size(summary, table, chosen);
 	note_upkeep(summary, table);
-	return steps_to_index(table, chosen_columns(workload, table), needs, summary);
+	return steps;
 }
 
 static int

@@ -165,9 +165,10 @@ parse_statements(const char *text, ErrorData **error)
 	*error = NULL;
 	foreach (cell, parsing.trees)
 	{
+		Node *command = lfirst_node(RawStmt, cell)->stmt;
 		Statement *statement = palloc(sizeof(Statement));
 
-		*statement = (Statement){text, query_in(lfirst_node(RawStmt, cell)->stmt), NIL};
+		*statement = (Statement){text, query_in(command), NIL, IsA(command, ExplainStmt)};
 		restore_parameters(statement->tree, (char *) text);
 		statements = lappend(statements, statement);
 	}

@@ -12,6 +12,7 @@ typedef struct Statement
 	const char *text;
 	Node *tree;    /* raw; NULL for a command that has no query in it */
 	List *guesses; /* types for the parameters whose own the parser cannot infer */
+	bool is_explained;
 } Statement;
 
 /* The text's statements, unless it sets "error". */

@@ -47,6 +47,12 @@ whole_table_of(Oid table)
 	return ancestors ? llast_oid(ancestors) : table;
 }
 
+AttrNumber
+same_column(Oid from, int column, Oid to)
+{
+	return get_attnum(to, get_attname(from, (AttrNumber) column, false));
+}
+
 List *
 leaves_of_table(Oid table)
 {

@@ -34,6 +34,9 @@ extern Oid whole_table_of(Oid table);
 /* NULL for a table that cannot have the index, or of which the caller may read nothing. */
 extern Table *describe_table(Oid oid);
 
+/* A partition has its parent's columns by name, but may number them differently. */
+extern AttrNumber same_column(Oid from, int column, Oid to);
+
 /* The tables with the rows: the partitions at the bottom, or the table itself. */
 extern List *leaves_of_table(Oid table);
 

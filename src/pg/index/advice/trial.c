@@ -101,13 +101,6 @@ add_to_result(const Planning *planning, Bitmapset **columns, int column)
 	MemoryContextSwitchTo(sandbox);
 }
 
-/* A partition has its parent's columns by name, but may number them differently. */
-static AttrNumber
-same_column(Oid from, int column, Oid to)
-{
-	return get_attnum(to, get_attname(from, (AttrNumber) column, false));
-}
-
 /* The range table entry by which the query names the relation, or its parent. */
 static Index
 named_relid(const PlannerInfo *root, Index relid)

@@ -78,11 +78,13 @@ add_queries(Workload *workload, const char *text, Job model)
 		job->statement = lfirst(cell);
 		if (list_length(statements) > 1)
 			job->name = psprintf("statement %d of %s", foreach_current_index(cell) + 1, model.name);
+
+		/* Other commands need no note there, and what somebody has EXPLAINed is not the workload.
+		 */
+		if (workload->is_measured && (!job->statement->tree || job->statement->is_explained))
+			continue;
 		if (!job->statement->tree)
-		{
-			if (!workload->is_measured)
-				skip(workload, job->name, "it is not a query");
-		}
+			skip(workload, job->name, "it is not a query");
 		else if ((error = plan_job(workload, job)) != NULL)
 			skip(workload, job->name, error->message);
 		else

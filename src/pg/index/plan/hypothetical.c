@@ -17,9 +17,6 @@
 
 #include "pg/index/plan/hypothetical.h"
 
-/* Rows of a usual width fill the memory of a build before they fill a segment. */
-#define USUAL_SEGMENT_ROWS (SEGMENT_ROWS_MAX / 2.0)
-#define USUAL_ELEMENT_BYTES 16.0
 #define USUAL_COLUMN_BYTES 3.0
 
 bool

@@ -9,6 +9,12 @@
 
 #include "pg/index/plan/census.h"
 
+/* Rows of a usual width fill the memory of a build before they fill a segment. */
+#define USUAL_SEGMENT_ROWS (SEGMENT_ROWS_MAX / 2.0)
+
+/* In the table, of one element, lexeme or key. */
+#define USUAL_ELEMENT_BYTES 16.0
+
 extern bool can_index_column(Form_pg_attribute column, Oid access_method);
 
 /* "columns" are attribute numbers of "table".  The index's OID is still to be set. */
