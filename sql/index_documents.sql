@@ -61,6 +61,7 @@ SELECT checked(
     $$SELECT key, jsonb_typeof(value), count(*) FROM goods, jsonb_each(attrs) WHERE key < 'd' GROUP BY 1, 2$$,
     $$SELECT count(*) FROM goods, jsonb_each_text(attrs)$$,
     $$SELECT id, key, value FROM goods, jsonb_each_text(attrs) WHERE id < 900$$,
+    $$SELECT * FROM goods WHERE attrs ->> 'sku' IN ('s7', 's4000')$$,
     $$SELECT sum(length(attrs::text)), sum(length(search)) FROM goods$$,
     $$SELECT * FROM goods WHERE search @@ 'wool <-> red' AND attrs ->> 'sku' LIKE '%77' ORDER BY kind DESC, id LIMIT 9$$,
     $$SELECT note, search FROM goods WHERE search @@ 'steel' ORDER BY attrs ->> 'sku', id LIMIT 2$$);

@@ -83,6 +83,7 @@ CALL rules('documents',
     'SELECT key, value, count(*) FROM SOURCE, jsonb_each_text(attrs) ' ||
         $$WHERE attrs @> '{}' AND #probe GROUP BY 1, 2$$,
     'SELECT id, #field, attrs FROM SOURCE WHERE #probe',
+    'SELECT * FROM SOURCE WHERE #field_text = #spelling AND #probe',
     'SELECT #probe, #field_text, count(*) FROM SOURCE GROUP BY 1, 2',
     $$SELECT kind, count(*) FROM SOURCE, jsonb_each(attrs) WHERE attrs @> '{}' AND #probe GROUP BY 1$$,
     $$SELECT v, count(*), sum(id) FROM SOURCE JOIN (VALUES ('1'), ('red'), ('a'), ('a')) AS l (v) ON v = #field_text GROUP BY 1$$,

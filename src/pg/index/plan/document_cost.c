@@ -26,13 +26,15 @@
 /* In nanoseconds. */
 #define PER_DERIVED_ROW 0.5 /* from postings */
 #define PER_ROW_KEY 1.5     /* from the rows */
-#define PER_ASSEMBLED_KEY 120.0
+#define PER_ASSEMBLED_KEY 200.0
+#define PER_PAGE_TURN 1000.0
+#define PER_COPIED_BYTE 1.0
 #define PER_FETCHED_ROW 60.0
 #define DERIVED_BY_POSTINGS_MAX 255
 #define PER_TESTED_ELEMENT 100.0
 
 /* A search is tried on every so many'th row of the first zones of one segment. */
-#define SAMPLE_STRIDE 16
+#define SAMPLE_STRIDE 17
 #define SAMPLE_SPAN (2 * ZONE_ROWS)
 
 typedef void KeysVisitor(void *context, const Columns *columns, Column *keys);
@@ -287,37 +289,47 @@ add_shares(Node *node, void *context)
 	return false;
 }
 
-/* Pages cost as in a bitmap heap scan, and an indexed expression is worked out again. */
+/* Pages cost as in a bitmap heap scan.  A row is fetched once for each column. */
 static Cost
-cost_of_fetching(const Match *match, int column, double rows, const Reading *reading)
+cost_of_fetching(const Match *match, List *columns, double rows, const Reading *reading)
 {
 	const RelOptInfo *rel = match->model->info->rel;
 	double pages = Max(rel->pages, 1) * Max(reading->table_rows / Max(rel->tuples, 1), 1);
 	double read = pages * -expm1(-rows / pages);
-	QualCost expression;
+	QualCost expressions;
 
-	cost_qual_eval_node(&expression,
-						list_nth(match->model->columns, match->plan.model.numbers[column]),
-						match->request.root);
+	cost_qual_eval_node(&expressions, (Node *) columns, match->request.root);
 	return read * (random_page_cost - (random_page_cost - seq_page_cost) * sqrt(read / pages)) +
-		   rows * (nanoseconds(PER_FETCHED_ROW) + expression.per_tuple);
+		   rows * (nanoseconds(PER_FETCHED_ROW * list_length(columns)) + expressions.per_tuple);
+}
+
+Cost
+cost_of_table_columns(const Match *match, const Reading *reading)
+{
+	return cost_of_fetching(match, match->table_columns, reading->rows, reading);
 }
 
 static Cost
 cost_of_deriving(const Match *match, int column, double rows, const Reading *reading)
 {
 	const ColumnCensus *field = census_of_field(match, column);
-	double keys = leaf_census(match->model)->columns[match->plan.model.numbers[column]].elements;
-	double by_rows = rows * keys * PER_ROW_KEY;
+	const ColumnCensus *keys =
+		&leaf_census(match->model)->columns[match->plan.model.numbers[column]];
+	double by_rows = rows * keys->elements * PER_ROW_KEY;
 
 	if (match->scope.fields[column]->is_members)
 		return nanoseconds(by_rows);
-	if (field->elements > 1)
-		return nanoseconds(2 * by_rows + classes_met(field->codes, rows, reading->segments) *
-											 field->elements * PER_ASSEMBLED_KEY);
-	return nanoseconds(field->codes > DERIVED_BY_POSTINGS_MAX
-						   ? by_rows
-						   : fmin(by_rows, reading->table_rows * PER_DERIVED_ROW));
+	if (field->elements == 1)
+		return nanoseconds(field->codes > DERIVED_BY_POSTINGS_MAX
+							   ? by_rows
+							   : fmin(by_rows, reading->table_rows * PER_DERIVED_ROW));
+
+	/* A value's keys lie all over the dictionary, which is copied once that is less work. */
+	double assembled = classes_met(field->codes, rows, reading->segments) * field->elements;
+	double copying = reading->segments * keys->codes * keys->bytes * PER_COPIED_BYTE;
+
+	return nanoseconds(2 * by_rows + assembled * PER_ASSEMBLED_KEY +
+					   fmin(assembled * PER_PAGE_TURN, copying));
 }
 
 Cost
@@ -350,10 +362,12 @@ cost_of_documents(const Match *match, const Reading *reading)
 	for (int i = 0; i < match->plan.column_count; i++)
 	{
 		double rows = fmin(shares.of[i], 1) * reading->table_rows;
+		Node *column = list_nth(match->model->columns, match->plan.model.numbers[i]);
 
 		if (rows > 0)
-			cost += match->scope.fields[i] ? cost_of_deriving(match, i, rows, reading)
-										   : cost_of_fetching(match, i, rows, reading);
+			cost += match->scope.fields[i]
+						? cost_of_deriving(match, i, rows, reading)
+						: cost_of_fetching(match, list_make1(column), rows, reading);
 	}
 	return cost;
 }

@@ -125,8 +125,9 @@ cost_page(Path *path, const PagePlan *plan, const RowsPath *rows, double offset)
 		cost +=
 			cost_of_term(match, lfirst(cell),
 						 foreach_current_index(cell) < plan->key_count ? tested : sorted, reading);
-	if (match->table_columns)
-		cost += list_length(match->table_columns) * cost_of_fetching(rows, tested);
+	for (int i = 0; i < match->plan.input_count; i++)
+		if (match->plan.inputs[i].kind == INPUT_TABLE && !match->plan.inputs[i].has_words)
+			cost += cost_of_fetching(rows, tested);
 	path->startup_cost = cost + nanoseconds(tested * PER_BOUND_TEST) +
 						 cost_of_sorting(sorted, 2 * wanted) + path->pathtarget->cost.startup;
 	path->total_cost = path->startup_cost +

@@ -16,6 +16,7 @@
 
 #include "pg/index/exec/rows_node.h"
 #include "pg/index/plan/harmless.h"
+#include "pg/index/plan/document_cost.h"
 #include "pg/index/plan/rows_path.h"
 
 static Plan *make_rows_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *target,
@@ -422,11 +423,44 @@ make_rows_path(const Request *request, RelOptInfo *parent, Refusal *refusal)
 	return best;
 }
 
+static bool
+has_path_into_jsonb(Node *node, void *context)
+{
+	return node &&
+		   (field_parent(node) || expression_tree_walker(node, has_path_into_jsonb, context));
+}
+
+/*
+ * The server's bitmap index scan knows no condition on a path into jsonb.  So for those the node
+ * takes its place, and reads from the table the columns that the index lacks.
+ */
+static RowsPath *
+make_fetching_path(Request request, RelOptInfo *rel)
+{
+	ListCell *cell;
+
+	if (request.route->before || rel != request.route->table ||
+		!has_path_into_jsonb((Node *) extract_actual_clauses(rel->baserestrictinfo, false), NULL))
+		return NULL;
+	foreach (cell, request.outputs)
+		if (IsA(lfirst(cell), Var) && ((Var *) lfirst(cell))->varattno > 0)
+			request.counted = bms_add_member(request.counted, foreach_current_index(cell));
+
+	RowsPath *path = make_rows_path(&request, rel, &(Refusal){0});
+
+	if (path)
+		path->custom.path.total_cost += cost_of_table_columns(path->match, &path->reading);
+	return path;
+}
+
 void
 add_rows_path(PlannerInfo *root, const Route *route, RelOptInfo *rel, PathTarget *target)
 {
-	RowsPath *path = make_rows_path(&(Request){root, route, target->exprs}, rel, &(Refusal){0});
+	Request request = {root, route, target->exprs};
+	RowsPath *path = make_rows_path(&request, rel, &(Refusal){0});
 
+	if (!path)
+		path = make_fetching_path(request, rel);
 	if (!path)
 		return;
 	path->custom.path.pathtarget = target;
