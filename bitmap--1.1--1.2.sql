@@ -31,7 +31,8 @@ COMMENT ON FUNCTION bitmap_track_key(pg_catalog.regclass, pg_catalog.bytea)
 	IS 'the conditions of the triggers of bf_track and cf_track';
 
 CREATE EVENT TRIGGER bitmap_track_setup ON ddl_command_end
-	WHEN TAG IN ('CREATE TRIGGER', 'DROP TRIGGER', 'CREATE SUBSCRIPTION', 'ALTER SUBSCRIPTION')
+	WHEN TAG IN ('CREATE TRIGGER', 'DROP TRIGGER', 'CREATE SUBSCRIPTION', 'ALTER SUBSCRIPTION',
+		'DROP SUBSCRIPTION')
 	EXECUTE FUNCTION bitmap_track_ddl();
 COMMENT ON EVENT TRIGGER bitmap_track_setup
 	IS 'prepares shared filters that are restored or subscribed to';
@@ -63,6 +64,12 @@ BEGIN
 	END LOOP;
 END
 $$;
+
+-- Add the keys that the triggers of 1.1 missed.
+CREATE FUNCTION bitmap_track_missed_rows() RETURNS pg_catalog.void
+	AS 'MODULE_PATHNAME', 'pgbitmap_bitmap_track_missed_rows' LANGUAGE C;
+SELECT bitmap_track_missed_rows();
+DROP FUNCTION bitmap_track_missed_rows();
 
 -- The index: text and documents
 

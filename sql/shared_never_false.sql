@@ -218,6 +218,46 @@ TABLE state;
 SET client_min_messages = warning;
 SELECT bf_untrack('b', 't', 'k'), cf_untrack('c', 't', 'k');
 
+-- Whichever triggers are dropped, probes are true, and the column can be untracked and tracked again.
+CREATE FUNCTION repaired(VARIADIC roles text[], OUT before boolean[], OUT hint text, OUT after boolean[],
+                         OUT triggers bigint) LANGUAGE plpgsql AS $$
+DECLARE
+    role text;
+BEGIN
+    CREATE TABLE broken (k text);
+    PERFORM cf_track(cf_create('r', 100, 1e-9), 'broken', 'k');
+    FOREACH role IN ARRAY roles LOOP
+        EXECUTE format('DROP TRIGGER r_k_%s ON broken', role);
+    END LOOP;
+    INSERT INTO broken VALUES ('a');
+    before := cf_exists_all('r', ARRAY['a', 'absent']);
+    BEGIN
+        PERFORM cf_track('r', 'broken', 'k');
+    EXCEPTION WHEN duplicate_object THEN
+        GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
+    END;
+    PERFORM cf_untrack('r', 'broken', 'k');
+    PERFORM cf_track('r', 'broken', 'k');
+    INSERT INTO broken VALUES ('b'), ('b');
+    DELETE FROM broken WHERE ctid = '(0,2)';
+    after := cf_exists_all('r', ARRAY['a', 'b', 'absent']);
+    triggers := count(*) FROM pg_trigger WHERE tgrelid = 'broken'::regclass;
+    DROP TABLE broken, r;
+END $$;
+SELECT roles, r.* FROM unnest(ARRAY['{insert}', '{update}', '{insert,update}', '{insert,update,delete}']) AS roles,
+     repaired(VARIADIC roles::text[]) AS r;
+
+-- A crash must not empty the filter alone.
+CREATE TABLE lasting (k integer);
+SELECT bf_track(bf_create('u', 10), 'lasting', 'k');
+ALTER TABLE u SET UNLOGGED;
+ALTER TABLE lasting SET UNLOGGED;
+ALTER TABLE u SET UNLOGGED;
+ALTER TABLE lasting SET LOGGED;
+TRUNCATE u;
+SELECT bf_exists('u', 1);
+DROP TABLE lasting, u;
+
 -- A user who may not change a filter cannot make it track a table.
 CREATE ROLE regress_shared_outsider;
 GRANT USAGE ON SCHEMA shared_never_false TO regress_shared_outsider;

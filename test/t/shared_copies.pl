@@ -10,7 +10,12 @@ use Test::More;
 
 my $node = start_node('copies', allows_streaming => 'logical', conf => <<~'CONF');
 	wal_retrieve_retry_interval = 100ms
+	wal_receiver_status_interval = 1s
 	max_replication_slots = 20
+	max_wal_senders = 20
+	max_logical_replication_workers = 12
+	max_worker_processes = 16
+	max_connections = 30
 	CONF
 my $folder = PostgreSQL::Test::Utils::tempdir;
 
@@ -105,6 +110,21 @@ new_database('updated', $of_1_1, '1.1');
 is(state_of('updated'), '100|0|100|f', 'the triggers of 1.1 work on its catalog');
 $node->safe_psql('updated', "ALTER EXTENSION bitmap UPDATE; $as_replica");
 is(state_of('updated'), '102|0|102|f', 'the update brings them up to date');
+new_database('missed', <<~"SQL", '1.1');
+	CREATE TABLE t (k integer);
+	SELECT cf_track(cf_create('f', 1000, 1e-9), 't', 'k'), bf_track(bf_create('b', 1000, 1e-9), 't', 'k');
+	$rows
+	ALTER TABLE t DISABLE TRIGGER USER;
+	ALTER EVENT TRIGGER bitmap_track_ddl DISABLE;
+	INSERT INTO t SELECT generate_series(91, 150);
+	ALTER TABLE t ENABLE TRIGGER USER;
+	ALTER EVENT TRIGGER bitmap_track_ddl ENABLE;
+	SQL
+is(state_of('missed'), '160|50|100|f', '1.1 could miss rows');
+$node->safe_psql('missed', 'ALTER EXTENSION bitmap UPDATE');
+is(state_of('missed'), '160|0|160|f', 'the update adds just the missing copies');
+is($node->safe_psql('missed', "SELECT bool_and(bf_exists('b', k)), bf_exists('b', -1) FROM t"),
+	't|f', 'and the keys of a Bloom filter');
 new_database('old_dump', "$of_1_1 $as_replica");
 is(state_of('old_dump'), '102|0|102|f', 'and so does a restore');
 
@@ -129,37 +149,70 @@ sub subscribe
 	my ($name, $published, $options) = @_;
 	my $connection = $node->connstr('origin') =~ s/'/''/gr;
 
-	$node->safe_psql('origin', "CREATE PUBLICATION $name FOR TABLE $published;
+	$node->safe_psql('origin', "CREATE PUBLICATION $name FOR $published;
 	                            SELECT pg_create_logical_replication_slot('$name', 'pgoutput')");
 	return error_in($name, "CREATE SUBSCRIPTION $name CONNECTION '$connection' PUBLICATION $name
 	                        WITH (create_slot = false, $options)");
 }
 
-new_database('own_filter', $tracked);
-new_database('both_sent', "$table SELECT cf_track(cf_create('f', 1e6), 't', 'k')");
-new_database('has_keys', "$tracked INSERT INTO t VALUES (999)");
-is(subscribe('own_filter', 't', 'enabled') . subscribe('both_sent', 't, f', 'enabled'), '', 'subscribe');
-like(subscribe('has_keys', 't, f', 'enabled = false'), qr/cannot copy shared filter "f"/, 'keys are in the way');
-is(state_of('has_keys'), '1|0|1|t', 'they are kept, and probes are true until the copy is done');
-for my $name (qw(own_filter both_sent))
+# How each subscriber is set up, what it is told, and its state after the publisher's changes.
+my $left_out = qr/NOTICE: .* leaves it out/;
+my %subscribers = (
+	own_filter => [ $tracked, 'TABLE t', 'enabled', qr/\A\z/, '90|0|90|f' ],
+	both_sent => [ "$tracked INSERT INTO t VALUES (999)", 'ALL TABLES', 'enabled', $left_out, '91|0|91|f' ],
+	no_deletes => [ $tracked, "ALL TABLES WITH (publish = 'insert, update')", 'enabled', $left_out, '150|0|150|f' ],
+	no_copy => [ $tracked, 'ALL TABLES', 'copy_data = false', $left_out, '40|0|40|f' ],
+	untracked => [ "$table SELECT cf_create('f', 1e6)", 'ALL TABLES', 'enabled', qr/\A\z/, '90|0|90|f' ],
+	not_updated => [ $of_1_1 =~ s/\Q$rows//r, 'TABLE t', 'enabled', qr/\A\z/, '90|0|0|t', '1.1' ],
+	schema_only => [ "$tracked TRUNCATE f", 'ALL TABLES', 'enabled', qr/WARNING: .* will be true/, '90|0|90|t' ]);
+
+new_database('has_keys', "$table SELECT cf_insert(cf_create('f', 10), 1)");
+like(subscribe('has_keys', 'TABLE f', 'enabled = false'), qr/cannot copy shared filter "f"/, 'keys are in the way');
+for my $name (sort keys %subscribers)
 {
+	my ($setup, $published, $options, $message, undef, $version) = $subscribers{$name}->@*;
+
+	new_database($name, $setup, $version);
+	like(subscribe($name, $published, $options), $message, "$name: subscribe");
 	$node->poll_query_until($name, "SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel")
 	  or die "$name: the tables were not copied\n";
-	is(state_of($name), '100|0|100|f', "$name: the first copy");
 }
-$node->safe_psql('origin', "TRUNCATE t; $rows DELETE FROM t WHERE k > 90; UPDATE t SET k = k + 100 WHERE k < 50");
-for my $name (qw(own_filter both_sent))
+like(error_in('both_sent', 'ALTER SUBSCRIPTION both_sent REFRESH PUBLICATION'), $left_out, 'a refresh does the same');
+$node->safe_psql('origin', <<~'SQL');
+	INSERT INTO t SELECT generate_series(101, 150);
+	DELETE FROM t WHERE k > 140 OR k <= 50;
+	UPDATE t SET k = k + 200 WHERE k < 110
+	SQL
+for my $name (sort keys %subscribers)
 {
 	$node->wait_for_catchup($name, 'replay', $node->lsn('insert'));
-	is(state_of($name), '90|0|90|f', "$name: later changes");
+	is(state_of($name), $subscribers{$name}[4], "$name: later changes");
 }
-like(error_in('both_sent', $_), qr/which a subscription writes/, "a subscriber refuses $_")
-  for 'INSERT INTO t VALUES (999)', "SELECT cf_insert('f', 999)";
-$node->safe_psql('origin', 'ALTER PUBLICATION both_sent DROP TABLE f');
-$node->safe_psql('both_sent', 'ALTER SUBSCRIPTION both_sent REFRESH PUBLICATION; INSERT INTO t VALUES (999)');
-$node->safe_psql('origin', 'INSERT INTO t VALUES (998)');
-$node->wait_for_catchup('both_sent', 'replay', $node->lsn('insert'));
-is(state_of('both_sent'), '92|0|92|f', 'until its filter is taken out of the publication');
+$node->safe_psql('not_updated', 'ALTER EXTENSION bitmap UPDATE');
+is(state_of('not_updated'), '90|0|90|f', 'the update adds the keys of replicated rows');
+like(error_in('untracked', $_), qr/which a subscription writes/, "a subscriber refuses $_")
+  for "SELECT cf_track('f', 't', 'k')", "SELECT cf_insert('f', 999)";
+like(error_in('schema_only', 'DROP SUBSCRIPTION schema_only'), qr/WARNING: .* is true/, 'a subscription ends');
+is(state_of('schema_only'), '90|0|90|t', 'what it wrote is still not trusted');
+$node->safe_psql('schema_only',
+	"SELECT cf_untrack('f', 't', 'k'); DELETE FROM f WHERE shard >= 0; SELECT cf_track('f', 't', 'k')");
+is(state_of('schema_only'), '90|0|90|f', 'until the filter is filled afresh');
+
+# With the event trigger off, nothing adds the keys of these rows.
+my %unseen = (
+	attached => 'CREATE TABLE t1 (k integer NOT NULL); INSERT INTO t1 VALUES (1000); '
+	  . 'ALTER TABLE t ATTACH PARTITION t1 DEFAULT',
+	enabled => 'ALTER TABLE t0 DISABLE TRIGGER USER; INSERT INTO t VALUES (999); ALTER TABLE t0 ENABLE TRIGGER USER');
+
+for my $name (sort keys %unseen)
+{
+	new_database($name, "$tracked $rows ALTER EVENT TRIGGER bitmap_track_ddl DISABLE");
+	is(state_of($name), '100|0|100|t', 'probes are true while the event trigger is off');
+	$node->safe_psql($name, "$unseen{$name}; ALTER EVENT TRIGGER bitmap_track_ddl ENABLE ALWAYS");
+	is(state_of($name), '101|0|100|t', "and afterwards, if something was $name meanwhile");
+	$node->safe_psql($name, "SELECT cf_untrack('f', 't', 'k'); SELECT cf_track('f', 't', 'k')");
+	is(state_of($name), '101|0|201|f', 'until it is tracked again');
+}
 
 my $caseless = "CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)";
 my %columns = (

@@ -85,6 +85,14 @@ enable_table_events(void)
 	set_state(TRIGGER_FIRES_ALWAYS);
 }
 
+bool
+table_events_are_off(void)
+{
+	char state = read_table_trigger().evtenabled;
+
+	return state == TRIGGER_DISABLED || state == TRIGGER_FIRES_ON_REPLICA;
+}
+
 static bool
 is_anything_tracked(Oid schema)
 {

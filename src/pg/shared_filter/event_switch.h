@@ -10,6 +10,7 @@ extern bool has_setup_trigger(void);
 
 /* For a transaction that creates a tracking's trigger. */
 extern void enable_table_events(void);
+extern bool table_events_are_off(void);
 
 extern void disable_table_events_if_unused(Oid schema);
 

@@ -207,7 +207,7 @@ tracking_remove_keys(SharedTarget filter, BufFile *removals)
 
 /* Takes the keys root by root, since all the copies of a key must be counted together. */
 static bool
-has_sorted_keys(SharedTable *table, Tuplesortstate *sort, TupleTableSlot *slot)
+has_sorted_keys(SharedTable *table, Tuplesortstate *sort, TupleTableSlot *slot, bool add_missing)
 {
 	uint64 roots = table->parameters.roots;
 	size_t room = 1;
@@ -217,7 +217,8 @@ has_sorted_keys(SharedTable *table, Tuplesortstate *sort, TupleTableSlot *slot)
 
 	for (bool more = next_sorted_key(sort, slot, &key); more && has_all;)
 	{
-		KeyBatch batch = {.removes = true};
+		KeyBatch batch = {.removes = table->parameters.kind->remove != NULL};
+		size_t missing = 0;
 
 		do
 		{
@@ -230,7 +231,13 @@ has_sorted_keys(SharedTable *table, Tuplesortstate *sort, TupleTableSlot *slot)
 		batch.keys = keys;
 		batch.reported = palloc(batch.count);
 		shared_probe(table, &batch);
-		has_all = memchr(batch.reported, false, batch.count) == NULL;
+		for (size_t i = 0; i < batch.count; i++)
+			if (!batch.reported[i])
+				keys[missing++] = keys[i];
+		if (missing > 0 && add_missing)
+			shared_change(table, &(KeyBatch){.keys = keys, .count = missing, .wait = true});
+		else
+			has_all = missing == 0;
 		pfree(batch.reported);
 	}
 	pfree(keys);
@@ -238,20 +245,15 @@ has_sorted_keys(SharedTable *table, Tuplesortstate *sort, TupleTableSlot *slot)
 }
 
 /* The tables are locked before the snapshot is taken, since a rewrite would hide their rows. */
-bool
-has_copy_for_each_row(SharedTable *table, SharedTarget filter, const KeyBatch *removed)
+static bool
+has_tracked_keys(SharedTable *table, SharedTarget filter, RowChoice choice, bool add_missing)
 {
 	TupleTableSlot *slot = make_sort_slot();
 	Tuplesortstate *sort = begin_sort(slot);
-	RowChoice choice = {0};
 	List *sources = NIL;
 	ListCell *source;
 	ListCell *cell;
 
-	for (size_t i = 0; i < removed->count; i++)
-		if (removed->reported[i])
-			choice.root_classes = bms_add_member(
-				choice.root_classes, root_class(removed->keys[i], table->parameters.roots));
 	foreach (cell, tracked_tables(filter.relid))
 	{
 		Relation rel = try_table_open(lfirst_oid(cell), AccessShareLock);
@@ -265,7 +267,8 @@ has_copy_for_each_row(SharedTable *table, SharedTarget filter, const KeyBatch *r
 	{
 		Relation rel = lfirst(source);
 
-		if (rel->rd_rel->relkind == RELKIND_RELATION)
+		if (rel->rd_rel->relkind == RELKIND_RELATION &&
+			!(add_missing && RELATION_IS_OTHER_TEMP(rel)))
 			foreach (cell, trackings_of(rel, filter.schema, true))
 				if (((Tracking *) lfirst(cell))->filter.relid == filter.relid)
 					sort_rows(sort, slot, rel, lfirst(cell), table->parameters.roots, choice);
@@ -273,10 +276,32 @@ has_copy_for_each_row(SharedTable *table, SharedTarget filter, const KeyBatch *r
 	}
 	tuplesort_performsort(sort);
 
-	bool has_all = has_sorted_keys(table, sort, slot);
+	bool has_all = has_sorted_keys(table, sort, slot, add_missing);
 
 	PopActiveSnapshot();
 	ExecDropSingleTupleTableSlot(slot);
 	tuplesort_end(sort);
 	return has_all;
+}
+
+bool
+has_copy_for_each_row(SharedTable *table, SharedTarget filter, const KeyBatch *removed)
+{
+	RowChoice choice = {0};
+
+	for (size_t i = 0; i < removed->count; i++)
+		if (removed->reported[i])
+			choice.root_classes = bms_add_member(
+				choice.root_classes, root_class(removed->keys[i], table->parameters.roots));
+	return has_tracked_keys(table, filter, choice, false);
+}
+
+void
+add_missing_keys(SharedTarget filter)
+{
+	SharedTable table;
+
+	shared_table_open(&table, filter, ACCESS_WRITE);
+	has_tracked_keys(&table, filter, (RowChoice){0}, true);
+	shared_table_close(&table);
 }

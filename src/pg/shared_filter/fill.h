@@ -25,4 +25,10 @@ extern void tracking_remove_keys(SharedTarget filter, BufFile *removals);
  */
 extern bool has_copy_for_each_row(SharedTable *table, SharedTarget filter, const KeyBatch *removed);
 
+/*
+ * Adds the keys, or a cuckoo filter's copies, that the tracked rows need and the filter lacks.  The
+ * caller's locks keep the tables' writers out.
+ */
+extern void add_missing_keys(SharedTarget filter);
+
 #endif

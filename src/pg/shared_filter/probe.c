@@ -96,7 +96,7 @@ probe_filter(SharedTable *table, SharedTarget filter, const KeyBatch *batch, con
 	ListCell *cell;
 
 	require_equality_of_bytes(table, sources, collation);
-	if (sources->key_types && (!is_complete || pending_keys_were_missed(GetActiveSnapshot())))
+	if (sources->tracks && (!is_complete || pending_keys_were_missed(GetActiveSnapshot())))
 	{
 		memset(batch->reported, true, batch->count);
 		return;

@@ -3,8 +3,8 @@
  *		Where a shared filter's keys come from: the columns that it tracks, and a subscription.
  *
  * Every probe needs to know this, so each process keeps what it has read from the catalogs until
- * the filter, one of its tables or a subscription changes.  No tracked table is locked, since a
- * probe must not wait for one.
+ * the filter, one of its tables, a subscription or an event trigger changes.  No tracked table is
+ *locked, since a probe must not wait for one.
  *
  * A table's rows can be older than their keys: tracking, attaching a partition and enabling a
  * trigger all add the keys of rows that were there before.  Each of these also writes the table's
@@ -16,11 +16,12 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "access/xact.h"
-#include "catalog/objectaddress.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_subscription_rel.h"
 #include "catalog/pg_trigger.h"
+#include "commands/trigger.h"
 #include "miscadmin.h"
+#include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
@@ -29,6 +30,7 @@
 #include "utils/syscache.h"
 
 #include "pg/runtime/key.h"
+#include "pg/shared_filter/event_switch.h"
 #include "pg/shared_filter/sources.h"
 #include "pg/shared_filter/tracking.h"
 
@@ -47,7 +49,7 @@ typedef struct Entry
 	MemoryContext memory;
 	FilterSources sources;
 	List *tables;
-	bool has_gap; /* a trigger is off or missing, or a subscription is still copying */
+	bool has_gap; /* a tracked row may lack its key */
 	List *changes;
 	TransactionId newest; /* of the changes */
 } Entry;
@@ -73,7 +75,7 @@ invalidate_table(Datum unused, Oid relid)
 }
 
 static void
-invalidate_subscription(Datum unused, int cache, uint32 hash)
+invalidate_all(Datum unused, int cache, uint32 hash)
 {
 	invalidate_table(unused, InvalidOid);
 }
@@ -133,70 +135,20 @@ read_column(FilterSources *sources, Oid table, AttrNumber column)
 	ReleaseSysCache(row);
 }
 
-static void
-read_table(Entry *entry, SharedTarget filter, Oid table)
-{
-	List *rows = adding_triggers_of(table, filter.schema, NULL);
-	bool has_rows = get_rel_relkind(table) == RELKIND_RELATION;
-	bool is_tracked = false;
-	int unpaired = 0;
-	ListCell *cell;
-
-	foreach (cell, rows)
-	{
-		const TriggerRow *row = lfirst(cell);
-
-		if (row->tracking.filter.relid != filter.relid)
-			continue;
-		is_tracked = true;
-		read_column(&entry->sources, table, row->tracking.column);
-		note_change(entry, row->version);
-		entry->has_gap |= has_rows && trigger_is_off(&row->trigger);
-		unpaired += TRIGGER_FOR_INSERT(row->trigger.tgtype) ? 1 : -1;
-	}
-	entry->has_gap |= unpaired != 0;
-	if (is_tracked)
-		note_truncation(entry, table);
-}
-
-/* Every partition has statement triggers of its own, which depend on the filter. */
-List *
-tracked_tables(Oid filter)
-{
-	List *triggers = dependent_triggers(RelationRelationId, filter, INT_MAX);
-	Relation catalog = table_open(TriggerRelationId, AccessShareLock);
-	List *tables = NIL;
-	ListCell *cell;
-
-	foreach (cell, triggers)
-	{
-		HeapTuple row = get_catalog_object_by_oid(catalog, Anum_pg_trigger_oid, lfirst_oid(cell));
-
-		CHECK_FOR_INTERRUPTS();
-		if (row)
-			tables = lappend_oid(tables, ((Form_pg_trigger) GETSTRUCT(row))->tgrelid);
-	}
-	table_close(catalog, AccessShareLock);
-	list_sort(tables, list_oid_cmp);
-	list_deduplicate_oid(tables);
-	return tables;
-}
-
-/* Copies of the rows of pg_subscription_rel with a value in a column, or of all if it is invalid.
- */
+/* The rows of pg_subscription_rel for one table, or for all if it is invalid. */
 static List *
-subscribed_tables(AttrNumber column, Oid value)
+subscriptions_of(Oid table, Snapshot snapshot)
 {
 	Relation catalog = table_open(SubscriptionRelRelationId, AccessShareLock);
 	List *rows = NIL;
 	ScanKeyData key;
 	HeapTuple row;
 
-	ScanKeyInit(&key, column, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(value));
+	ScanKeyInit(&key, Anum_pg_subscription_rel_srrelid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(table));
 
-	SysScanDesc scan = systable_beginscan(catalog, SubscriptionRelSrrelidSrsubidIndexId,
-										  column == Anum_pg_subscription_rel_srrelid, NULL,
-										  OidIsValid(value), &key);
+	SysScanDesc scan = systable_beginscan(catalog, SubscriptionRelSrrelidSrsubidIndexId, true,
+										  snapshot, OidIsValid(table), &key);
 
 	while ((row = systable_getnext(scan)))
 		rows = lappend(rows, heap_copytuple(row));
@@ -205,30 +157,84 @@ subscribed_tables(AttrNumber column, Oid value)
 	return rows;
 }
 
-static Form_pg_subscription_rel
-subscribed_table(const ListCell *cell)
+List *
+subscribed_tables(Snapshot snapshot)
 {
-	return (Form_pg_subscription_rel) GETSTRUCT((HeapTuple) lfirst(cell));
+	return subscriptions_of(InvalidOid, snapshot);
 }
 
-/* A subscription copies its tables one by one, and they agree only once it has copied them all. */
+/* A child that came while the event trigger was off has no statement triggers, and was not read. */
+static bool
+has_untracked_child(const Entry *entry, Oid table)
+{
+	ListCell *cell;
+
+	foreach (cell, find_inheritance_children(table, NoLock))
+		if (!bsearch(cell, entry->tables->elements, list_length(entry->tables), sizeof(ListCell),
+					 oid_cmp))
+			return true;
+	return false;
+}
+
+/* The triggers are counted, since a statement's trigger does not say which column it is for. */
+static void
+read_table(Entry *entry, SharedTarget filter, Oid table)
+{
+	bool has_rows = get_rel_relkind(table) == RELKIND_RELATION;
+	int all = 0;
+	int inserts = 0;
+	int updates = 0;
+	int begins = 0;
+	ListCell *cell;
+
+	foreach (cell, triggers_of(table, filter.schema, NULL))
+	{
+		const TriggerRow *row = lfirst(cell);
+
+		if (row->tracking.filter.relid != filter.relid)
+			continue;
+		all++;
+		begins += TRIGGER_FOR_BEFORE(row->trigger.tgtype);
+		if (!trigger_adds_keys(&row->trigger))
+			continue;
+		read_column(&entry->sources, table, row->tracking.column);
+		note_change(entry, row->version);
+		entry->has_gap |= has_rows && trigger_is_in_doubt(&row->trigger, &row->tracking);
+
+		/* Until the update, a trigger of version 1.1 does not fire for a subscription's rows. */
+		entry->has_gap |=
+			row->trigger.tgenabled == TRIGGER_FIRES_ON_ORIGIN && subscriptions_of(table, NULL);
+		if (TRIGGER_FOR_INSERT(row->trigger.tgtype))
+			inserts++;
+		else
+			updates++;
+	}
+	if (all == 0)
+		return;
+	entry->sources.tracks = true;
+	entry->has_gap |= inserts == 0 || inserts != updates || inserts != begins ||
+					  has_untracked_child(entry, table);
+	note_truncation(entry, table);
+}
+
+/* Every partition has statement triggers of its own, which depend on the filter. */
+List *
+tracked_tables(Oid filter)
+{
+	return dependent_tables(RelationRelationId, filter);
+}
+
+/* Nothing here says whether the publisher's filter has the keys of our rows. */
 static void
 read_subscription(Entry *entry)
 {
-	List *own = subscribed_tables(Anum_pg_subscription_rel_srrelid, entry->filter);
-	ListCell *cell;
+	List *rows = subscriptions_of(entry->filter, NULL);
 
-	if (!own)
+	if (!rows)
 		return;
-	entry->sources.subscription = subscribed_table(list_head(own))->srsubid;
-
-	List *all = subscribed_tables(Anum_pg_subscription_rel_srsubid, entry->sources.subscription);
-
-	foreach (cell, all)
-	{
-		entry->has_gap |= subscribed_table(cell)->srsubstate != SUBREL_STATE_READY;
-		note_change(entry, lfirst(cell));
-	}
+	entry->sources.subscription =
+		((Form_pg_subscription_rel) GETSTRUCT((HeapTuple) linitial(rows)))->srsubid;
+	entry->has_gap = true;
 }
 
 /* The entry's memory goes with the caller's unless it is kept. */
@@ -250,6 +256,7 @@ read_entry(SharedTarget filter)
 		read_table(&entry, filter, lfirst_oid(cell));
 	}
 	read_subscription(&entry);
+	entry.has_gap |= entry.sources.tracks && table_events_are_off();
 
 	MemoryContextSwitchTo(entry.memory);
 	entry.tables = list_copy(entry.tables);
@@ -269,7 +276,8 @@ create_entries(void)
 	if (!has_callbacks)
 	{
 		CacheRegisterRelcacheCallback(invalidate_table, (Datum) 0);
-		CacheRegisterSyscacheCallback(SUBSCRIPTIONRELMAP, invalidate_subscription, (Datum) 0);
+		CacheRegisterSyscacheCallback(SUBSCRIPTIONRELMAP, invalidate_all, (Datum) 0);
+		CacheRegisterSyscacheCallback(EVENTTRIGGEROID, invalidate_all, (Datum) 0);
 	}
 	has_callbacks = true;
 	entries = hash_create("bitmap filter sources", 16, &control, HASH_ELEM | HASH_BLOBS);
@@ -364,26 +372,5 @@ require_not_subscribed(SharedTarget filter)
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("cannot change shared filter \"%s\", which a subscription writes",
 					   get_rel_name(filter.relid)),
-				errhint("Take the filter out of the publication, and refresh the subscription. "
-						"The filter then follows the tables that it tracks here."));
-}
-
-List *
-filters_awaiting_copy(Oid schema)
-{
-	List *rows = subscribed_tables(Anum_pg_subscription_rel_srrelid, InvalidOid);
-	List *filters = NIL;
-	ListCell *cell;
-
-	foreach (cell, rows)
-	{
-		HeapTuple row = lfirst(cell);
-		SharedTarget table = {.relid = subscribed_table(cell)->srrelid, .schema = schema};
-
-		if (subscribed_table(cell)->srsubstate == SUBREL_STATE_INIT &&
-			TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(row->t_data)) &&
-			is_shared_table(table))
-			filters = lappend_oid(filters, table.relid);
-	}
-	return filters;
+				errhint("Use a filter whose name the publisher does not have."));
 }

@@ -9,6 +9,7 @@
 
 typedef struct FilterSources
 {
+	bool tracks;      /* some table has a trigger for it, if only a part of a tracking */
 	List *key_types;  /* of the tracked columns, from compared_key_type(); NIL if there is none */
 	Oid subscription; /* that writes the filter's rows, if one does */
 
@@ -30,7 +31,8 @@ extern List *tracked_tables(Oid filter);
 /* A subscription would overwrite whatever was written here, so that keys would be lost. */
 extern void require_not_subscribed(SharedTarget filter);
 
-/* The filters that the current transaction has asked a subscription to copy. */
-extern List *filters_awaiting_copy(Oid schema);
+/* Copies of the rows of pg_subscription_rel, as a snapshot sees them, or as they are if it is NULL.
+ */
+extern List *subscribed_tables(Snapshot snapshot);
 
 #endif

@@ -139,7 +139,8 @@ static void
 refuse(Relation rel, const char *feature)
 {
 	ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("shared filter \"%s\" cannot have %s", RelationGetRelationName(rel), feature));
+			errmsg("shared filter \"%s\" cannot have %s", RelationGetRelationName(rel), feature),
+			errhint("Undo that change to the filter's table."));
 }
 
 static void
@@ -297,6 +298,9 @@ read_parameters(SharedTable *table, const ShardKind *kind)
 	if (!find_parameters(table))
 		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 				errmsg("shared filter \"%s\" has lost the row of its parameters", name),
+				table->rel->rd_rel->relpersistence == RELPERSISTENCE_UNLOGGED
+					? errdetail("It is unlogged, so a crash empties it.")
+					: 0,
 				errhint("Create it again, unless a restore or a subscription has yet to copy it. "
 						"To empty a filter, lock it and delete the rows where shard >= 0."));
 	if (!nulls[COLUMN_CAPACITY] && !nulls[COLUMN_FPP] && !nulls[COLUMN_ROOTS] &&
@@ -353,7 +357,7 @@ shared_table_has_parameters(SharedTarget target)
 {
 	SharedTable table;
 
-	open_without_parameters(&table, &target, ACCESS_WRITE);
+	open_without_parameters(&table, &target, ACCESS_READ);
 
 	bool is_found = find_parameters(&table);
 

@@ -4,11 +4,13 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/relation.h"
 #include "access/table.h"
 #include "access/xact.h"
 #include "catalog/dependency.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_trigger.h"
 #include "catalog/pg_type.h"
 #include "commands/tablecmds.h"
@@ -21,10 +23,12 @@
 #include "utils/rls.h"
 #include "utils/snapmgr.h"
 
+#include "pg/runtime/arg.h"
 #include "pg/runtime/key.h"
 #include "pg/shared_filter/event_switch.h"
 #include "pg/shared_filter/fill.h"
 #include "pg/shared_filter/gap.h"
+#include "pg/shared_filter/sources.h"
 #include "pg/shared_filter/track.h"
 
 /* Leaves room in a name for a number and a role. */
@@ -138,14 +142,14 @@ create_statement_triggers(const Tracking *tracking, Oid source)
 
 /* ALTER TABLE would take the table's ownership, which tracking does not. */
 static void
-fire_always(Oid source, const char *name)
+set_firing(Oid source, const char *name, char when)
 {
 	Relation rel = table_open(source, SOURCE_LOCK);
 
 #if PG_VERSION_NUM >= 160000
-	EnableDisableTrigger(rel, name, InvalidOid, TRIGGER_FIRES_ALWAYS, false, true, SOURCE_LOCK);
+	EnableDisableTrigger(rel, name, InvalidOid, when, false, true, SOURCE_LOCK);
 #else
-	EnableDisableTrigger(rel, name, TRIGGER_FIRES_ALWAYS, false, SOURCE_LOCK);
+	EnableDisableTrigger(rel, name, when, false, SOURCE_LOCK);
 #endif
 	table_close(rel, NoLock);
 	CommandCounterIncrement();
@@ -182,12 +186,12 @@ complete_triggers(Oid source, Oid schema)
 			create_adding_trigger(&tracking, source, trigger->tgname,
 								  TRIGGER_FOR_INSERT(trigger->tgtype), true);
 		else if (trigger->tgenabled != TRIGGER_FIRES_ALWAYS)
-			fire_always(source, trigger->tgname);
+			set_firing(source, trigger->tgname, TRIGGER_FIRES_ALWAYS);
 	}
 	return is_tracked;
 }
 
-/* Whether a trigger in a list of TriggerRow is off, of those that belong to one tracking. */
+/* Whether a trigger in a list of TriggerRow is in doubt, of those that belong to one tracking. */
 static bool
 is_interrupted(List *rows, const Tracking *tracking)
 {
@@ -197,7 +201,8 @@ is_interrupted(List *rows, const Tracking *tracking)
 	{
 		const TriggerRow *row = lfirst(cell);
 
-		if (is_same_tracking(&row->tracking, tracking) && trigger_is_off(&row->trigger))
+		if (is_same_tracking(&row->tracking, tracking) &&
+			trigger_is_in_doubt(&row->trigger, &row->tracking))
 			return true;
 	}
 	return false;
@@ -248,6 +253,50 @@ resume_trackings(Oid top, Oid schema)
 	UnregisterSnapshot(before);
 }
 
+void
+suspend_trackings(SharedTarget filter)
+{
+	ListCell *table;
+	ListCell *cell;
+
+	foreach (table, tracked_tables(filter.relid))
+		foreach (cell, adding_triggers_of(lfirst_oid(table), filter.schema, NULL))
+		{
+			const TriggerRow *row = lfirst(cell);
+
+			if (row->tracking.filter.relid == filter.relid &&
+				TRIGGER_FOR_INSERT(row->trigger.tgtype))
+				set_firing(lfirst_oid(table), row->trigger.tgname, TRIGGER_DISABLED);
+		}
+}
+
+/*
+ * For the update from 1.1, whose triggers missed the rows that were written as a replica or while
+ * they were disabled.  The script has locked the tables.
+ */
+SQL_FUNCTION(bitmap_track_missed_rows)
+{
+	Oid schema = get_func_namespace(fcinfo->flinfo->fn_oid);
+	List *filters = NIL;
+	ListCell *table;
+	ListCell *cell;
+
+	foreach (table, dependent_tables(ProcedureRelationId, track_function(schema)))
+		foreach (cell, adding_triggers_of(lfirst_oid(table), schema, NULL))
+			filters = list_append_unique_oid(filters,
+											 ((TriggerRow *) lfirst(cell))->tracking.filter.relid);
+	foreach (cell, filters)
+	{
+		SharedTarget filter = {.relid = lfirst_oid(cell), .schema = schema};
+
+		/* The probes of the other filters fail, or are true. */
+		if (get_rel_persistence(filter.relid) != RELPERSISTENCE_TEMP && is_shared_table(filter) &&
+			shared_table_has_parameters(filter) && !OidIsValid(sources_of(filter)->subscription))
+			add_missing_keys(filter);
+	}
+	PG_RETURN_VOID();
+}
+
 static void
 refuse_source(Relation source, const char *reason)
 {
@@ -291,36 +340,43 @@ cover_partitions(SharedTarget filter, const char *stem, Oid top, bool fill)
 	note_gaps(top, filter.schema);
 }
 
+/* Whether this is a statement's trigger, and "rows" has no row trigger of its tracking. */
+static bool
+is_idle(const TriggerRow *statement, List *rows)
+{
+	ListCell *cell;
+
+	foreach (cell, rows)
+	{
+		const TriggerRow *row = lfirst(cell);
+
+		if (TRIGGER_FOR_ROW(row->trigger.tgtype) &&
+			strcmp(row->tracking.stem, statement->tracking.stem) == 0)
+			return false;
+	}
+	return true;
+}
+
 void
 drop_idle_triggers(Oid top, Oid schema)
 {
-	List *tables = find_all_inheritors(top, AccessShareLock, NULL);
 	ListCell *table;
 	ListCell *cell;
 
-	foreach (table, tables)
+	foreach (table, find_all_inheritors(top, AccessShareLock, NULL))
 	{
-		Relation source = table_open(lfirst_oid(table), NoLock);
-		List *all = trackings_of(source, schema, false);
-		List *active = trackings_of(source, schema, true);
+		List *rows = triggers_of(lfirst_oid(table), schema, NULL);
 
-		table_close(source, NoLock);
-		foreach (cell, all)
+		foreach (cell, rows)
 		{
-			const char *stem = ((Tracking *) lfirst(cell))->stem;
+			const TriggerRow *row = lfirst(cell);
+			ObjectAddress trigger = {.classId = TriggerRelationId,
+									 .objectId = ((Form_pg_trigger) GETSTRUCT(row->version))->oid};
 
-			for (size_t i = 0; i < lengthof(statement_roles) && !tracking_named(active, stem); i++)
-			{
-				char *name = trigger_name(stem, statement_roles[i]);
-				ObjectAddress trigger = {.classId = TriggerRelationId,
-										 .objectId =
-											 get_trigger_oid(lfirst_oid(table), name, true)};
-
-				if (OidIsValid(trigger.objectId))
-					performDeletion(&trigger, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
-				CommandCounterIncrement();
-			}
+			if (is_idle(row, rows))
+				performDeletion(&trigger, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
 		}
+		CommandCounterIncrement();
 	}
 }
 
@@ -345,20 +401,46 @@ column_number(Relation source, const char *column)
 	return number;
 }
 
-static const Tracking *
-find_tracking(Relation source, SharedTarget filter, AttrNumber column)
+/*
+ * What the table has of a tracking, whole or not, as a list of TriggerRow: its row triggers, and
+ * any statement triggers of the filter that have lost theirs.
+ */
+static List *
+find_tracking(Oid source, SharedTarget filter, AttrNumber column)
 {
-	List *trackings = trackings_of(source, filter.schema, true);
+	List *rows = triggers_of(source, filter.schema, NULL);
+	List *found = NIL;
 	ListCell *cell;
 
-	foreach (cell, trackings)
+	foreach (cell, rows)
 	{
-		const Tracking *tracking = lfirst(cell);
+		TriggerRow *row = lfirst(cell);
 
-		if (tracking->filter.relid == filter.relid && tracking->column == column)
-			return tracking;
+		if (row->tracking.filter.relid == filter.relid &&
+			(row->tracking.column == column || is_idle(row, rows)))
+			found = lappend(found, row);
 	}
-	return NULL;
+	return found;
+}
+
+static void
+require_not_tracked(Oid source, SharedTarget filter, AttrNumber number, const char *column)
+{
+	List *rows = find_tracking(source, filter, number);
+	int adding = 0;
+	ListCell *cell;
+
+	foreach (cell, rows)
+		adding += trigger_adds_keys(&((TriggerRow *) lfirst(cell))->trigger);
+	if (rows)
+		ereport(
+			ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+			errmsg("shared filter \"%s\" already tracks column \"%s\" of \"%s\"",
+				   get_rel_name(filter.relid), column, get_rel_name(source)),
+			adding < ADDING_TRIGGERS
+				? errhint(
+					  "Some of its triggers are missing. Untrack the column, and track it again.")
+				: 0);
 }
 
 /* Refuses a column of which the filter would not get every value. */
@@ -434,10 +516,8 @@ track_column(SharedTarget filter, Oid source, const char *column)
 	Tracking tracking = {.filter = filter, .column = column_number(rel, column)};
 
 	require_trackable(rel, tracking.column, filter.relid);
-	if (find_tracking(rel, filter, tracking.column))
-		ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
-				errmsg("shared filter \"%s\" already tracks column \"%s\" of \"%s\"",
-					   get_rel_name(filter.relid), column, RelationGetRelationName(rel)));
+	require_not_tracked(source, filter, tracking.column, column);
+	require_not_subscribed(filter);
 	table_close(rel, NoLock);
 
 	Oid type = get_atttype(source, tracking.column);
@@ -454,17 +534,26 @@ untrack_column(SharedTarget filter, Oid source, const char *column)
 	shared_table_check(filter, ACCESS_READ);
 
 	Relation rel = open_source(source, SOURCE_LOCK);
-	const Tracking *tracking = find_tracking(rel, filter, column_number(rel, column));
+	List *rows = find_tracking(source, filter, column_number(rel, column));
+	ListCell *cell;
 
-	if (!tracking)
+	if (!rows)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
 				errmsg("shared filter \"%s\" does not track column \"%s\" of \"%s\"",
 					   get_rel_name(filter.relid), column, RelationGetRelationName(rel)));
 	table_close(rel, NoLock);
-	for (size_t i = 0; i < lengthof(row_roles) - !filter.kind->remove; i++)
-		run_statement(psprintf("DROP TRIGGER IF EXISTS %s ON %s",
-							   quote_identifier(trigger_name(tracking->stem, row_roles[i])),
+	foreach (cell, rows)
+	{
+		const TriggerRow *row = lfirst(cell);
+
+		if (row->tracking.is_inherited)
+			ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+					errmsg("cannot untrack \"%s\", which is tracked as a partition",
+						   get_rel_name(source)),
+					errhint("Untrack the partitioned table, or detach the partition."));
+		run_statement(psprintf("DROP TRIGGER %s ON %s", quote_identifier(row->trigger.tgname),
 							   qualified_relation_name(source)));
+	}
 	drop_idle_triggers(source, filter.schema);
 	disable_table_events_if_unused(filter.schema);
 }

@@ -22,6 +22,10 @@ extern bool complete_triggers(Oid source, Oid schema);
 /* After ENABLE TRIGGER: adds the keys of each table whose triggers were off until this command. */
 extern void resume_trackings(Oid top, Oid schema);
 
+/* Disables the filter's triggers for INSERT, so that every probe is true until it is filled again.
+ */
+extern void suspend_trackings(SharedTarget filter);
+
 /* Drops the statement triggers that have lost their row triggers, there and in all partitions. */
 extern void drop_idle_triggers(Oid top, Oid schema);
 

@@ -5,7 +5,7 @@
  * PostgreSQL gives a new partition the row triggers of its parent.  But it does not pass on a
  * statement's triggers, and fires none for the rows that an attached table brings.  Commands that
  * would leave some other gap in the filter are refused.  Triggers that a restore creates or a user
- * enables are completed, and a new subscription's filters are made ready for its first copy.
+ * enables are completed.
  */
 #include "postgres.h"
 
@@ -27,6 +27,7 @@
 #include "pg/shared_filter/event_switch.h"
 #include "pg/shared_filter/gap.h"
 #include "pg/shared_filter/sources.h"
+#include "pg/shared_filter/subscription.h"
 #include "pg/shared_filter/track.h"
 #include "pg/shared_filter/tracking.h"
 
@@ -168,6 +169,32 @@ refuse_new_expression(Oid top, const char *column, bool with_children, Oid schem
 }
 #endif
 
+/* A crash would empty the filter, and not the table. */
+static void
+refuse_unlogged_filter(Oid filter, Oid source)
+{
+	if (get_rel_persistence(filter) == RELPERSISTENCE_UNLOGGED &&
+		get_rel_persistence(source) == RELPERSISTENCE_PERMANENT &&
+		get_rel_relkind(source) == RELKIND_RELATION)
+		ereport(
+			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+			errmsg("shared filter \"%s\" cannot be unlogged while it tracks logged table \"%s\"",
+				   get_rel_name(filter), get_rel_name(source)));
+}
+
+/* The table may be a filter, or be tracked. */
+static void
+follow_persistence(Oid relid, Oid schema)
+{
+	ListCell *table;
+	ListCell *cell;
+
+	foreach (table, lappend_oid(tracked_tables(relid), relid))
+		foreach (cell, adding_triggers_of(lfirst_oid(table), schema, NULL))
+			refuse_unlogged_filter(((TriggerRow *) lfirst(cell))->tracking.filter.relid,
+								   lfirst_oid(table));
+}
+
 static void
 follow_command(const RangeVar *table, const AlterTableCmd *command, Oid schema)
 {
@@ -183,6 +210,10 @@ follow_command(const RangeVar *table, const AlterTableCmd *command, Oid schema)
 			break;
 		case AT_DropColumn:
 			release_table(named_relation(table), schema);
+			break;
+		case AT_SetLogged:
+		case AT_SetUnLogged:
+			follow_persistence(named_relation(table), schema);
 			break;
 		case AT_AddInherit:
 			refuse_tracked_parents(named_relation(table), schema);
@@ -266,25 +297,6 @@ follow_trigger_drop(const DropStmt *statement, Oid schema)
 		note_gaps(source, schema);
 }
 
-/*
- * The first copy brings the publisher's row of parameters, which would collide with the one from
- * bf_create().  An error here would leave the new replication slot behind on the publisher.
- */
-static void
-follow_subscription(Oid schema)
-{
-	List *filters = filters_awaiting_copy(schema);
-	ListCell *cell;
-
-	foreach (cell, filters)
-		if (!shared_table_vacate((SharedTarget){.relid = lfirst_oid(cell), .schema = schema}))
-			ereport(WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-					errmsg("the subscription cannot copy shared filter \"%s\", which has rows",
-						   get_rel_name(lfirst_oid(cell))),
-					errhint("Take the filter out of the publication, and let it track the "
-							"subscriber's table. Or delete all its rows, and the table's."));
-}
-
 SQL_FUNCTION(bitmap_track_ddl)
 {
 	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
@@ -307,8 +319,9 @@ SQL_FUNCTION(bitmap_track_ddl)
 	else if (IsA(statement, DropStmt) &&
 			 castNode(DropStmt, statement)->removeType == OBJECT_TRIGGER)
 		follow_trigger_drop(castNode(DropStmt, statement), schema);
-	else if (IsA(statement, CreateSubscriptionStmt) || IsA(statement, AlterSubscriptionStmt))
-		follow_subscription(schema);
+	else if (IsA(statement, CreateSubscriptionStmt) || IsA(statement, AlterSubscriptionStmt) ||
+			 IsA(statement, DropSubscriptionStmt))
+		follow_subscriptions(schema);
 	disable_table_events_if_unused(schema);
 	PG_RETURN_VOID();
 }

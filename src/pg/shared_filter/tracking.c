@@ -6,11 +6,13 @@
 
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "catalog/objectaddress.h"
 #include "catalog/pg_depend.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_trigger.h"
 #include "catalog/pg_type.h"
 #include "commands/trigger.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
@@ -133,6 +135,14 @@ trigger_is_off(const Trigger *trigger)
 	return trigger->tgenabled == TRIGGER_DISABLED || trigger->tgenabled == TRIGGER_FIRES_ON_REPLICA;
 }
 
+/* The triggers of version 1.1, which note no keys, never fired always. */
+bool
+trigger_is_in_doubt(const Trigger *trigger, const Tracking *tracking)
+{
+	return trigger_is_off(trigger) ||
+		   (tracking->notes_keys && trigger->tgenabled != TRIGGER_FIRES_ALWAYS);
+}
+
 List *
 trackings_of(Relation rel, Oid schema, bool one_for_each)
 {
@@ -168,7 +178,7 @@ tracking_named(List *trackings, const char *stem)
 }
 
 List *
-adding_triggers_of(Oid source, Oid schema, Snapshot snapshot)
+triggers_of(Oid source, Oid schema, Snapshot snapshot)
 {
 	Oid function = track_function(schema);
 	Relation catalog = table_open(TriggerRelationId, AccessShareLock);
@@ -193,7 +203,7 @@ adding_triggers_of(Oid source, Oid schema, Snapshot snapshot)
 									  .tgenabled = form->tgenabled,
 									  .tgisclone = OidIsValid(form->tgparentid)}};
 
-		if (form->tgfoid != function || is_null || !trigger_adds_keys(&row.trigger))
+		if (form->tgfoid != function || is_null)
 			continue;
 		row.trigger.tgname = pstrdup(NameStr(form->tgname));
 		row.trigger.tgqual = TextDatumGetCString(condition);
@@ -203,6 +213,18 @@ adding_triggers_of(Oid source, Oid schema, Snapshot snapshot)
 	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
+	return rows;
+}
+
+List *
+adding_triggers_of(Oid source, Oid schema, Snapshot snapshot)
+{
+	List *rows = triggers_of(source, schema, snapshot);
+	ListCell *cell;
+
+	foreach (cell, rows)
+		if (!trigger_adds_keys(&((TriggerRow *) lfirst(cell))->trigger))
+			rows = foreach_delete_current(rows, cell);
 	return rows;
 }
 
@@ -228,4 +250,26 @@ dependent_triggers(Oid catalog, Oid object, int limit)
 	systable_endscan(scan);
 	table_close(depend, AccessShareLock);
 	return triggers;
+}
+
+List *
+dependent_tables(Oid catalog, Oid object)
+{
+	List *triggers = dependent_triggers(catalog, object, INT_MAX);
+	Relation rel = table_open(TriggerRelationId, AccessShareLock);
+	List *tables = NIL;
+	ListCell *cell;
+
+	foreach (cell, triggers)
+	{
+		HeapTuple row = get_catalog_object_by_oid(rel, Anum_pg_trigger_oid, lfirst_oid(cell));
+
+		CHECK_FOR_INTERRUPTS();
+		if (row)
+			tables = lappend_oid(tables, ((Form_pg_trigger) GETSTRUCT(row))->tgrelid);
+	}
+	table_close(rel, AccessShareLock);
+	list_sort(tables, list_oid_cmp);
+	list_deduplicate_oid(tables);
+	return tables;
 }

@@ -57,6 +57,9 @@ extern bool trigger_adds_keys(const Trigger *trigger);
 /* Whether it is disabled, or fires only for a replica. */
 extern bool trigger_is_off(const Trigger *trigger);
 
+/* Also true if it was enabled unseen by the event trigger, which would have made it fire always. */
+extern bool trigger_is_in_doubt(const Trigger *trigger, const Tracking *tracking);
+
 /* The table's triggers of TRACK_FUNCTION, as a list of Tracking: all, or only those for INSERT. */
 extern List *trackings_of(Relation rel, Oid schema, bool one_for_each);
 
@@ -72,12 +75,16 @@ typedef struct TriggerRow
 } TriggerRow;
 
 /*
- * The table's triggers that add keys, as a snapshot sees them, or as they are now if it is NULL.
- * The table need not be locked.
+ * The table's triggers of TRACK_FUNCTION, or only those that add keys.  They are as a snapshot sees
+ * them, or as they are now if it is NULL.  The table need not be locked.
  */
+extern List *triggers_of(Oid source, Oid schema, Snapshot snapshot);
 extern List *adding_triggers_of(Oid source, Oid schema, Snapshot snapshot);
 
 /* The OIDs of at most "limit" triggers that depend on a table or a function. */
 extern List *dependent_triggers(Oid catalog, Oid object, int limit);
+
+/* The sorted OIDs of the tables of all those triggers.  None is locked. */
+extern List *dependent_tables(Oid catalog, Oid object);
 
 #endif

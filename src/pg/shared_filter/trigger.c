@@ -17,6 +17,7 @@
 #include "access/relation.h"
 #include "access/xact.h"
 #include "catalog/partition.h"
+#include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
 #include "miscadmin.h"
 #include "replication/worker_internal.h"
@@ -391,20 +392,24 @@ may_remove_keys(const TriggerData *event, const Tracking *tracking)
 {
 	const TriggerDesc *all = event->tg_relation->trigdesc;
 	int working = 0;
+	bool was_filled = false; /* a partition gets its statement triggers along with its fill */
 
 	for (int i = 0; all && i < all->numtriggers; i++)
 	{
 		const Trigger *trigger = &all->triggers[i];
 
-		if (trigger->tgfoid != event->tg_trigger->tgfoid || !trigger_adds_keys(trigger) ||
-			trigger_is_off(trigger))
+		if (trigger->tgfoid != event->tg_trigger->tgfoid)
 			continue;
 
 		Tracking other = tracking_of_trigger(trigger);
 
-		working += is_same_tracking(&other, tracking);
+		was_filled |=
+			!TRIGGER_FOR_ROW(trigger->tgtype) && other.filter.relid == tracking->filter.relid;
+		working += trigger_adds_keys(trigger) && !trigger_is_in_doubt(trigger, &other) &&
+				   is_same_tracking(&other, tracking);
 	}
-	return working >= ADDING_TRIGGERS && !OidIsValid(sources_of(tracking->filter)->subscription);
+	return was_filled && working >= ADDING_TRIGGERS &&
+		   !OidIsValid(sources_of(tracking->filter)->subscription);
 }
 
 /* The rights are checked here, since the statement that writes the keys may be another user's. */
