@@ -14,6 +14,12 @@
 /* Integers need no dictionary if they fill at least this share of their range. */
 #define RANGE_SPARSITY_MAX 16
 
+/*
+ * In a column of arrays, even an unused code has a count and a posting.  A range may have so many
+ * codes for each element, which keeps the work of writing it in proportion to its memory.
+ */
+#define CODES_PER_ELEMENT_MAX 2
+
 /* Counts and postings are kept where a value has so many rows on average, or there are few. */
 #define ROWS_PER_COUNTED_CODE 16
 #define FEW_CODES 16
@@ -57,9 +63,9 @@ column_draft_memory(const ColumnDraft *draft)
  * to sort them, or the postings.  The host also copies the strings to sort them.
  */
 size_t
-column_write_memory(const ColumnDraft *draft)
+column_write_memory(const ColumnDraft *draft, ColumnShape shape)
 {
-	size_t beside = draft->shape.integers && draft->values.width > 2 ? 16 : 2;
+	size_t beside = shape.integers && draft->values.width > 2 ? 16 : 2;
 
 	return draft->values.count * (sizeof(uint32_t) + beside) +
 		   draft->lengths.count * sizeof(uint32_t) + draft->strings.bytes_room +
@@ -118,7 +124,8 @@ list_sparse_range(const ColumnDraft *draft, int64_t least, uint32_t range, uint3
 	for (uint32_t i = 0; i < draft->values.count; i++)
 		if (!is_null(draft, i))
 			bit_set(seen, integer_at(draft, i) - least);
-	if ((uint64_t) marks_count(seen, range) * RANGE_SPARSITY_MAX < range)
+	if ((uint64_t) marks_count(seen, range) * RANGE_SPARSITY_MAX < range ||
+		(draft->shape.multiple && (uint64_t) draft->values.count * CODES_PER_ELEMENT_MAX < range))
 	{
 		distinct = host_alloc(marks_count(seen, range) * sizeof(int64_t));
 		FOR_EACH_MARK (above, seen, 0, range)

@@ -28,7 +28,7 @@ typedef struct StringSorter
 
 /* The memory that a draft takes, and what writing it will take on top of that. */
 extern size_t column_draft_memory(const ColumnDraft *draft);
-extern size_t column_write_memory(const ColumnDraft *draft);
+extern size_t column_write_memory(const ColumnDraft *draft, ColumnShape shape);
 
 /* "order" has the draft's row for each row of the segment, or is NULL if they are the same. */
 extern StoredColumn column_write(const ColumnDraft *draft, uint32_t number,

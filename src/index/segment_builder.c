@@ -20,7 +20,7 @@ segment_builder_memory(const SegmentBuilder *builder)
 	for (uint32_t i = 0; i < builder->column_count; i++)
 	{
 		memory += column_draft_memory(&builder->drafts[i]);
-		writing = GREATER(writing, column_write_memory(&builder->drafts[i]));
+		writing = GREATER(writing, column_write_memory(&builder->drafts[i], builder->shapes[i]));
 	}
 	return memory + writing;
 }

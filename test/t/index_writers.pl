@@ -74,6 +74,21 @@ for my $case ([ 'narrow rows', '70, 1024, 1' ], [ 'rows too wide for the log', '
 	is($session->attempt(q{SELECT bitmap_index_verify('visited')}), '', 'and loses nothing');
 }
 
+# Scattered integers take much sorting, and most of their range is unused.
+cmp_ok($session->run(<<~'SQL'), '<', 1.5e6, 'a merge of scattered elements writes little too');
+	CREATE TABLE lists (ids integer[]) WITH (autovacuum_enabled = off);
+	CREATE INDEX ON lists USING bitmap (ids);
+	CREATE TEMP TABLE positions (place pg_lsn);
+	DO $$ BEGIN
+		FOR i IN 0..1099 LOOP
+			INSERT INTO lists SELECT array_agg((n * 7919::bigint % 1000003)::integer)
+			FROM generate_series(i * 300, i * 300 + 299) AS n;
+			INSERT INTO positions VALUES (pg_current_wal_insert_lsn());
+		END LOOP;
+	END $$;
+	SELECT max(written) FROM (SELECT place - lag(place) OVER (ORDER BY place) FROM positions) AS steps (written)
+	SQL
+
 # A merge of several batches of pages, each of which other writers must leave alone.
 sub fill_with_wide_rows
 {
