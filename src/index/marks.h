@@ -54,6 +54,17 @@ marks_count(const Word *marks, uint32_t rows)
 	return (uint32_t) kernels.words_count(marks, marks_words(rows));
 }
 
+static inline uint32_t
+marks_count_range(const Word *marks, uint32_t first, uint32_t end)
+{
+	uint32_t count = 0;
+
+	for (; first < end; first = (first | 63) + 1)
+		count +=
+			__builtin_popcountll(marks[first / 64] >> first % 64 << (64 - LESSER(end - first, 64)));
+	return count;
+}
+
 /* marks = marks op other. */
 static inline void
 marks_apply(BitOp op, Word *marks, const Word *other, uint32_t rows)

@@ -117,6 +117,15 @@ tid_map_block(const TidMap *map, uint32_t index)
 	return block;
 }
 
+/* The offset of one of a block's rows.  They ascend with the rows. */
+static inline uint32_t
+tid_map_offset(const TidMap *map, BlockRows block, uint32_t row)
+{
+	uint32_t gap = map->gaps.width == 0 ? 0 : (uint32_t) packed_get(&map->gaps, row);
+
+	return LESSER(gap + row - block.first, BLOCK_ROWS_MAX - 1) + 1;
+}
+
 /* The index, from "start" on, of the block that has a row. */
 extern uint32_t tid_map_find_row(const TidMap *map, uint32_t row, uint32_t start);
 

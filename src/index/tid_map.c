@@ -84,10 +84,7 @@ tid_map_tids(const TidMap *map, const uint32_t *rows, uint32_t count, Tid *out)
 			index = tid_map_find_row(map, rows[i], index);
 			block = tid_map_block(map, index);
 		}
-
-		uint32_t gap = map->gaps.width == 0 ? 0 : (uint32_t) packed_get(&map->gaps, rows[i]);
-
-		out[i] = tid_make(block.block, LESSER(gap + rows[i] - block.first, BLOCK_ROWS_MAX - 1) + 1);
+		out[i] = tid_make(block.block, tid_map_offset(map, block, rows[i]));
 	}
 }
 

@@ -32,6 +32,13 @@ hint_of(Relation rel, BlockNumber block)
 	return &hints[(murmurhash32(RelationGetRelid(rel)) + block) % HINTS];
 }
 
+void
+remember_buffer(Relation rel, BlockNumber block, Buffer buffer)
+{
+	if (!BufferIsLocal(buffer))
+		*hint_of(rel, block) = buffer;
+}
+
 const char *
 prefetch_hinted_page(Relation rel, BlockNumber block, size_t bytes)
 {

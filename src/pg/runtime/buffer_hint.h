@@ -19,6 +19,9 @@ extern Buffer read_buffer_by_hint(Relation rel, BlockNumber block);
 /* The same if the hint is right, and else InvalidBuffer.  The block need not exist. */
 extern Buffer read_buffer_if_hinted(Relation rel, BlockNumber block);
 
+/* For a block that was read in another way. */
+extern void remember_buffer(Relation rel, BlockNumber block, Buffer buffer);
+
 /*
  * Prefetches the block's buffer descriptor and its first bytes.  Returns the page's probable
  * address, or NULL.  The page is not pinned, so the address is good only for more prefetching.

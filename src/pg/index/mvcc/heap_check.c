@@ -1,217 +1,249 @@
 /*
  * heap_check.c
- *		Looks at the tuples of a page, or at what was learnt of them the last time.
+ *		Settles each page in the cheapest way that is open to it.
  *
- * One update makes a page's other rows need checking until the next VACUUM, and reading their
- * headers is a cache miss each.  Those rows are "settled": committed, and neither deleted nor
- * locked.  Only a change that is written to WAL can unsettle a row or add one, so while a page's
- * LSN is the same, so are they.  Each process therefore remembers the few that are not.
+ * In order: by its note, if the WAL vouches for that; in the buffer where it was last found; or by
+ * reading it.  A visit uses the note too if the page's LSN is the same, and else takes a new one.
  */
 #include "postgres.h"
 
-#include "access/heapam.h"
-#include "common/hashfn.h"
+#include "access/xact.h"
+#include "executor/instrument.h"
 #include "miscadmin.h"
 #include "utils/snapmgr.h"
 
 #include "pg/index/mvcc/heap_check.h"
+#include "pg/runtime/buffer_hint.h"
+#include "pg/runtime/read_ahead.h"
 
-/* 6 MB, for 2 GB of table.  Only the part that is used takes memory. */
-#define VERDICTS (1 << 18)
-#define UNSETTLED_MAX 4
+/* A visit to a shared buffer is mostly waiting for memory, so several are asked for at once. */
+#define PAGES_AT_ONCE 16
 
-/* Learning about a page reads all its rows, which is worth it when so many are wanted anyway. */
-#define ROWS_WORTH_LEARNING 4
+/*
+ * Taking a note reads all of a page's rows.  For fewer rows than this it pays only if the page is
+ * being visited again, or had to be read.
+ */
+#define ROWS_WORTH_A_NOTE 4
 
-typedef struct Verdict
+/* A visit, and reading its page from the kernel, as the bytes of WAL that take as long to read. */
+#define WORTH_OF_VISIT 64
+#define WORTH_OF_READ 1024
+
+/* A statement that has read this part of shared buffers goes on in a ring of its own. */
+#define BUFFERS_PER_READ_BEFORE_RING 16
+
+typedef struct HeapCheck
 {
-	XLogRecPtr lsn;
-	Oid file;
-	BlockNumber block;
-	TransactionId newest; /* of those that inserted the settled rows */
-	uint8 unsettled[UNSETTLED_MAX];
-} Verdict;
+	Visibility *visibility;
+	const TidMap *map;
+	Word *marks;
+	const BlockRows *unread;
+	int64 earlier_reads;
+} HeapCheck;
 
-static Verdict verdicts[VERDICTS];
+/* This process's recent visits, and how many of them had to read their page. */
+#define RECENT_VISITS 1024
+static double share_of_reads;
 
-/* Not the table's OID: a copy of its file keeps the LSNs, and may be changed without WAL. */
-static inline Oid
-file_of(Relation heap)
+static inline int64
+pages_read(const HeapCheck *check)
 {
-	return heap->rd_rel->relfilenode;
+	return pgBufferUsage.shared_blks_read - check->earlier_reads;
 }
 
-static inline Verdict *
-verdict_of(Relation heap, BlockNumber block)
-{
-	return &verdicts[(murmurhash32(RelationGetRelid(heap)) + block) % VERDICTS];
-}
-
+/*
+ * Goes through the few offsets that the note does not call visible, rather than through the rows.
+ * What an incomplete note leaves open is looked up in "buffer".  Without one, it returns false.
+ */
 static inline bool
-verdict_holds(const HeapCheck *check, const Verdict *verdict, BlockNumber block, Page page)
+apply_note(const HeapCheck *check, BlockRows block, const PageNote *note, Buffer buffer)
 {
-	return verdict->block == block && verdict->file == file_of(check->heap) &&
-		   verdict->lsn == PageGetLSN(page) && RelationNeedsWAL(check->heap) &&
-		   TransactionIdPrecedes(verdict->newest, check->snapshot->xmin);
-}
+	const Visibility *visibility = check->visibility;
+	uint32 count = block.end - block.first;
+	uint32 last = tid_map_offset(check->map, block, block.end - 1);
+	uint32 missing = 0; /* offsets so far for which the segment has no row */
 
-/* The transaction that inserted a settled row, or InvalidTransactionId if the row is not. */
-static inline TransactionId
-settled_by(Page page, ItemId item)
-{
-	const uint16 settled = HEAP_XMIN_COMMITTED | HEAP_XMAX_INVALID;
-	HeapTupleHeader header = (HeapTupleHeader) PageGetItem(page, item);
-
-	if ((header->t_infomask & settled) != settled || HeapTupleHeaderIsHeapOnly(header))
-		return InvalidTransactionId;
-	return HeapTupleHeaderGetXmin(header);
-}
-
-static void
-learn_page(Relation heap, BlockNumber block, Page page)
-{
-	Verdict verdict = {PageGetLSN(page), file_of(heap), block, FrozenTransactionId, {0}};
-	int count = 0;
-
-	for (int offset = FirstOffsetNumber; offset <= (int) PageGetMaxOffsetNumber(page); offset++)
+	if (unlikely(last > NOTE_OFFSETS))
+		fail_index("it has a row past the end of a page");
+	for (uint32 bit = marks_next_gap(note->visible, 0, last); bit < last;
+		 bit = marks_next_gap(note->visible, bit + 1, last))
 	{
-		ItemId item = PageGetItemId(page, offset);
+		uint32 offset = bit + 1;
+		uint32 rows = Min(offset - missing, count); /* that come no later than "offset" */
+		uint32 found = offset;
 
-		if (!ItemIdIsNormal(item))
+		if (last > count)
+			while (rows > 0 &&
+				   (found = tid_map_offset(check->map, block, block.first + rows - 1)) > offset)
+				rows--;
+		missing = offset - rows;
+
+		uint32 row = block.first + rows - 1;
+
+		if (found != offset)
 			continue;
-
-		TransactionId inserter = settled_by(page, item);
-
-		if (TransactionIdIsValid(inserter))
+		if (!note->is_complete && bit_test(check->marks, row))
 		{
-			if (inserter != verdict.newest && TransactionIdFollows(inserter, verdict.newest))
-				verdict.newest = inserter;
+			if (!BufferIsValid(buffer))
+				return false;
+			if (tid_is_visible(visibility->heap, buffer, offset, visibility->snapshot))
+				continue;
 		}
-		else if (count == UNSETTLED_MAX || offset > PG_UINT8_MAX)
-			return;
-		else
-			verdict.unsettled[count++] = (uint8) offset;
+		marks_remove(check->marks, row);
 	}
-	if (verdict.lsn != InvalidXLogRecPtr && RelationNeedsWAL(heap))
-		*verdict_of(heap, block) = verdict;
+	return true;
 }
 
+/* An incomplete note is taken again when the transactions that made it so may have ended. */
 static inline bool
-is_plainly_visible(const HeapCheck *check, const Verdict *known, Page page, uint32 offset)
+is_up_to_date(const PageNote *note, Buffer buffer, Snapshot snapshot)
 {
-	ItemId item = PageGetItemId(page, offset);
-
-	if (!ItemIdIsNormal(item))
-		return false;
-	if (known)
-		return (offset != known->unsettled[0]) & (offset != known->unsettled[1]) &
-			   (offset != known->unsettled[2]) & (offset != known->unsettled[3]);
-
-	TransactionId inserter = settled_by(page, item);
-
-	return TransactionIdIsValid(inserter) && TransactionIdPrecedes(inserter, check->snapshot->xmin);
+	return note && note->lsn == PageGetLSN(BufferGetPage(buffer)) &&
+		   (note->is_complete || note->xmin == snapshot->xmin);
 }
 
 static void
-check_page(const HeapCheck *check, const PageCheck *wanted)
+check_each_row(const HeapCheck *check, BlockRows block, Buffer buffer)
 {
-	Page page = BufferGetPage(wanted->buffer);
+	FOR_EACH_MARK (row, check->marks, block.first, block.end)
+		if (!tid_is_visible(check->visibility->heap, buffer, tid_map_offset(check->map, block, row),
+							check->visibility->snapshot))
+			marks_remove(check->marks, row);
+}
 
-	LockBuffer(wanted->buffer, BUFFER_LOCK_SHARE);
+static void
+visit_page(HeapCheck *check, BlockRows block, Buffer buffer, bool wants_note)
+{
+	Relation heap = check->visibility->heap;
+	Snapshot snapshot = check->visibility->snapshot;
+	PageNote *note = page_note_find(heap, block.block, snapshot);
+	uint32 rows = marks_count_range(check->marks, block.first, block.end);
+
+	check->visibility->rows_checked += rows;
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
 #if PG_VERSION_NUM < 170000
-	TestForOldSnapshot(check->snapshot, check->heap, page);
+	TestForOldSnapshot(snapshot, heap, BufferGetPage(buffer));
 #endif
-	if (!wanted->is_known && wanted->count >= ROWS_WORTH_LEARNING)
-		learn_page(check->heap, wanted->block, page);
-
-	Verdict verdict = *verdict_of(check->heap, wanted->block);
-	const Verdict *known = verdict_holds(check, &verdict, wanted->block, page) ? &verdict : NULL;
-	OffsetNumber last = PageGetMaxOffsetNumber(page);
-
-	for (uint32 i = 0; i < wanted->count; i++)
+	if (!is_up_to_date(note, buffer, snapshot))
+		note = rows >= ROWS_WORTH_A_NOTE || (wants_note && page_notes_are_kept(heap))
+				   ? page_note_take(heap, buffer, snapshot)
+				   : NULL;
+	if (note)
 	{
-		uint32 offset = wanted->offsets[i];
-		ItemPointerData pointer;
-		HeapTupleData tuple;
-
-		if (likely(offset <= last && is_plainly_visible(check, known, page, offset)))
-			continue;
-		ItemPointerSet(&pointer, wanted->block, offset);
-		if (!heap_hot_search_buffer(&pointer, check->heap, wanted->buffer, check->snapshot, &tuple,
-									NULL, true))
-			marks_remove(check->marks, wanted->rows[i]);
+		wal_watch_page(note);
+		apply_note(check, block, note, buffer);
 	}
-	UnlockReleaseBuffer(wanted->buffer);
+	else
+		check_each_row(check, block, buffer);
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
 }
 
-/* The page is read without a lock here, since a wrong line pointer only wastes a prefetch. */
-static inline void
-prefetch_row(Page page, uint32 offset)
+/* Each step leaves the blocks that it could not settle at the front, and returns their number. */
+static uint32
+settle_by_wal(HeapCheck *check, BlockRows *blocks, uint32 count)
 {
-	if (offset - 1 < MaxHeapTuplesPerPage)
-		__builtin_prefetch(page + ItemIdGetOffset(PageGetItemId(page, offset)) % BLCKSZ +
-						   offsetof(HeapTupleHeaderData, t_ctid));
+	Visibility *visibility = check->visibility;
+	uint64 worth = (uint64) (count * (WORTH_OF_VISIT + share_of_reads * WORTH_OF_READ));
+	uint32 left = 0;
+
+	if (!page_notes_are_kept(visibility->heap) ||
+		!wal_catch_up(&visibility->wal, visibility->snapshot, worth))
+		return count;
+	for (uint32 i = 0; i < count; i++)
+	{
+		PageNote *note = page_note_find(visibility->heap, blocks[i].block, visibility->snapshot);
+
+		if (!note || !wal_vouches_for(note) || !apply_note(check, blocks[i], note, InvalidBuffer))
+			blocks[left++] = blocks[i];
+	}
+	return left;
+}
+
+static uint32
+settle_by_hints(HeapCheck *check, BlockRows *blocks, uint32 count)
+{
+	Relation heap = check->visibility->heap;
+	uint32 left = 0;
+
+	for (uint32 first = 0; first < count; first += PAGES_AT_ONCE)
+	{
+		uint32 end = Min(first + PAGES_AT_ONCE, count);
+
+		CHECK_FOR_INTERRUPTS();
+		for (uint32 i = first; i < end; i++)
+			prefetch_hinted_page(heap, blocks[i].block, SizeOfPageHeaderData);
+		for (uint32 i = first; i < end; i++)
+		{
+			Buffer buffer = read_buffer_if_hinted(heap, blocks[i].block);
+
+			if (BufferIsValid(buffer))
+			{
+				visit_page(check, blocks[i], buffer, true);
+				ReleaseBuffer(buffer);
+			}
+			else
+				blocks[left++] = blocks[i];
+		}
+	}
+	return left;
 }
 
 static void
-prefetch_rows(const HeapCheck *check, PageCheck *wanted)
+visit_read_page(void *context, uint32 position, Buffer buffer)
 {
-	Page page = BufferGetPage(wanted->buffer);
-	const Verdict *verdict = verdict_of(check->heap, wanted->block);
+	HeapCheck *check = context;
 
-	wanted->is_known = verdict_holds(check, verdict, wanted->block, page);
-	for (uint32 i = 0; i < (wanted->is_known ? UNSETTLED_MAX : wanted->count); i++)
-		prefetch_row(page, wanted->is_known ? verdict->unsettled[i] : wanted->offsets[i]);
+	visit_page(check, check->unread[position], buffer, pages_read(check) > 0);
 }
 
-HeapCheck *
-heap_check_start(Relation heap, Snapshot snapshot, Word *marks)
+/*
+ * A page is seldom wanted again once it has a note, so it should not displace the application's.
+ * But pages that no note spares, as on a standby, do come to stay, a part with each statement.
+ */
+static int64
+reads_before_ring(void)
 {
-	HeapCheck *check = palloc(sizeof(HeapCheck));
+	static TimestampTz statement;
+	static int64 limit;
 
-	memset(check, 0, offsetof(HeapCheck, pages));
-	check->heap = heap;
-	check->snapshot = snapshot;
-	check->marks = marks;
-	return check;
-}
-
-void
-heap_check_flush(HeapCheck *check)
-{
-	CHECK_FOR_INTERRUPTS();
-	for (int i = 0; i < check->count; i++)
-		prefetch_hinted_page(
-			check->heap, check->pages[i].block,
-			SizeOfPageHeaderData +
-				sizeof(ItemIdData) *
-					Min(check->pages[i].offsets[check->pages[i].count - 1], MaxHeapTuplesPerPage));
-	for (int i = 0; i < check->count; i++)
+	if (statement != GetCurrentStatementStartTimestamp())
 	{
-		check->pages[i].buffer = read_buffer_by_hint(check->heap, check->pages[i].block);
-		prefetch_rows(check, &check->pages[i]);
+		statement = GetCurrentStatementStartTimestamp();
+		limit = pgBufferUsage.shared_blks_read + NBuffers / BUFFERS_PER_READ_BEFORE_RING;
 	}
-	for (int i = 0; i < check->count; i++)
-		check_page(check, &check->pages[i]);
-	check->pages_checked += check->count;
-	check->rows_checked += check->used;
-	check->count = 0;
-	check->used = 0;
+	return limit - pgBufferUsage.shared_blks_read;
+}
+
+static void
+settle_by_reading(HeapCheck *check, const BlockRows *blocks, uint32 count)
+{
+	BlockNumber *numbers = palloc(count * sizeof(BlockNumber));
+
+	for (uint32 i = 0; i < count; i++)
+		numbers[i] = blocks[i].block;
+	for (uint32 done = 0; done < count;)
+	{
+		int64 allowed = reads_before_ring();
+		BufferAccessStrategy ring = allowed > 0 ? NULL : GetAccessStrategy(BAS_BULKREAD);
+		uint32 part = ring ? count - done : Min(count - done, Max(allowed, PAGES_AT_ONCE));
+
+		check->unread = blocks + done;
+		read_blocks(check->visibility->heap, numbers + done, part, ring, visit_read_page, check);
+		FreeAccessStrategy(ring);
+		done += part;
+	}
+	pfree(numbers);
 }
 
 void
-heap_check_add(HeapCheck *check, const TidMap *map, BlockRows block)
+check_changed_pages(Visibility *visibility, const TidMap *map, BlockRows *blocks, uint32 count,
+					Word *marks)
 {
-	PageCheck *page = &check->pages[check->count];
+	HeapCheck check = {visibility, map, marks, .earlier_reads = pgBufferUsage.shared_blks_read};
+	uint32 visits = settle_by_wal(&check, blocks, count);
 
-	page->block = block.block;
-	page->rows = check->rows + check->used;
-	page->offsets = check->offsets + check->used;
-	page->count = tid_map_offsets(map, block, check->marks, page->rows, page->offsets);
-	if (page->count == 0)
-		return;
-	__builtin_prefetch(verdict_of(check->heap, block.block));
-	check->used += page->count;
-	if (++check->count == PAGES_AT_ONCE || check->used > BLOCK_ROWS_MAX)
-		heap_check_flush(check);
+	settle_by_reading(&check, blocks, settle_by_hints(&check, blocks, visits));
+	visibility->pages_checked += visits;
+	share_of_reads = (share_of_reads * RECENT_VISITS + (double) Min(pages_read(&check), visits)) /
+					 (RECENT_VISITS + visits);
 }

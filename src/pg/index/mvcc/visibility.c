@@ -119,12 +119,13 @@ narrow_to_visible(Visibility *visibility, Segment *segment, Word *marks)
 	if (all_are_visible(visibility, segment->stored.first_block, segment_last_block(segment)))
 		return;
 
-	HeapCheck *check = heap_check_start(visibility->heap, visibility->snapshot, marks);
 	TidMap map;
 
 	tid_map_open(&map, segment);
 
 	bool is_sparse = marks_count(marks, segment->rows) < map.block_count / BLOCKS_PER_SPARSE_MARK;
+	BlockRows *changed = palloc(map.block_count * sizeof(BlockRows));
+	uint32 count = 0;
 
 	for (uint32 index = 0; index < map.block_count; index++)
 	{
@@ -134,16 +135,16 @@ narrow_to_visible(Visibility *visibility, Segment *segment, Word *marks)
 
 		BlockRows block = tid_map_block(&map, index);
 
+		if (marks_next(marks, block.first, block.end) == block.end)
+			continue;
 		if (block.block >= visibility->blocks)
-		{
-			if (marks_next(marks, block.first, block.end) < block.end)
-				fail_index("it has a row past the end of its table");
-		}
-		else if (!bit_test(visibility->map, (uint64) block.block * BITS_PER_HEAPBLOCK))
-			heap_check_add(check, &map, block);
+			fail_index("it has a row past the end of its table");
+
+		/* A branch on the bit would often be mispredicted. */
+		changed[count] = block;
+		count += !bit_test(visibility->map, (uint64) block.block * BITS_PER_HEAPBLOCK);
 	}
-	heap_check_flush(check);
-	visibility->pages_checked += check->pages_checked;
-	visibility->rows_checked += check->rows_checked;
-	pfree(check);
+	if (count > 0)
+		check_changed_pages(visibility, &map, changed, count, marks);
+	pfree(changed);
 }

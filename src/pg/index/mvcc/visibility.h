@@ -7,6 +7,7 @@
 
 #include "utils/snapshot.h"
 
+#include "pg/index/mvcc/wal_watch.h"
 #include "pg/index/storage/view.h"
 
 typedef struct Visibility
@@ -15,6 +16,7 @@ typedef struct Visibility
 	Snapshot snapshot;
 	BlockNumber blocks;
 	Word *map; /* a copy of the visibility map, with its two bits for each block */
+	WalRequest wal;
 	uint64 pages_checked;
 	uint64 rows_checked;
 } Visibility;

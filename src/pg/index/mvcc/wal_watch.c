@@ -1,0 +1,267 @@
+/*
+ * wal_watch.c
+ *		Reads the WAL's references to blocks, and doubts the notes on those.
+ *
+ * This process has read every record from "start" to "position".  A visit stamps the page's note
+ * with "position", and a record that names the page clears the stamp.  A note whose stamp is at
+ * least "start" then gives a snapshot the answer that a visit would:
+ *
+ * - A change holds the page's lock until its record is inserted.  So a change that the visit did
+ *   not see has a record that begins after the stamp, and after "start".
+ * - Such a change alters what the snapshot sees only if its transaction committed before the
+ *   snapshot was taken, or is our own.  Pruning and VACUUM remove only rows that it does not see,
+ *   and a row that takes their place is newer than the snapshot.
+ * - A commit is flushed before any snapshot sees it, unless it is asynchronous, and then the commit
+ *   log has its LSN.  We check that those and our own records are flushed, and only then read up to
+ *   the end of the flushed WAL.  So the change's record was read, and cleared the stamp.
+ *
+ * To "start over" is to move both ends to the end of the WAL.  That is always safe, since it leaves
+ * only the stamps of visits after which nothing was written, and of those that are yet to come.
+ */
+#include "postgres.h"
+
+#include <fcntl.h>
+
+#include "access/parallel.h"
+#include "access/transam.h"
+#include "access/xact.h"
+#include "access/xlog.h"
+#include "access/xlog_internal.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "storage/fd.h"
+#include "storage/lwlock.h"
+
+#include "pg/index/mvcc/wal_watch.h"
+
+#if PG_VERSION_NUM < 170000
+#define TransamVariables ShmemVariableCache
+#endif
+#if PG_VERSION_NUM < 160000
+#define RelFileLocator RelFileNode
+#define dbOid dbNode
+#define relNumber relNode
+#endif
+#if PG_VERSION_NUM < 150000
+#define GetFlushRecPtr(timeline) GetFlushRecPtr()
+#define GetWALInsertionTimeLine() ThisTimeLineID
+#define XLogRecMaxBlockId(reader) ((reader)->max_block_id)
+#endif
+
+/* Other work, as the bytes of WAL that take as long to read. */
+#define COST_OF_OPENING 8192
+#define COST_OF_TRANSACTION 32
+
+/* With more than this for each note, visiting them all would be cheaper, even from the disk. */
+#define BACKLOG_PER_NOTE_MAX 4096
+
+static struct
+{
+	XLogRecPtr start;
+	XLogRecPtr position;
+	TransactionId xmin; /* older transactions have no record after "position" */
+	uint64 forgone;     /* the worth of the visits that were made since the last reading */
+} watch;
+
+typedef struct WalFile
+{
+	XLogRecPtr end;
+	XLogSegNo number;
+	int descriptor;
+	bool is_at_end;
+} WalFile;
+
+bool
+wal_vouches_for(const PageNote *note)
+{
+	return note->seen_at >= watch.start;
+}
+
+void
+wal_watch_page(PageNote *note)
+{
+	note->seen_at = watch.position;
+}
+
+static void
+start_over(Snapshot snapshot)
+{
+	watch.start = watch.position = GetXLogInsertRecPtr();
+	watch.xmin = snapshot->xmin;
+	watch.forgone = 0;
+}
+
+/* The end of the last record that the snapshot may depend on and that no commit has waited for. */
+static bool
+find_unawaited_end(Snapshot snapshot, XLogRecPtr *end)
+{
+	*end = TransactionIdIsValid(GetTopTransactionIdIfAny()) ? XactLastRecEnd : InvalidXLogRecPtr;
+
+	/* Our snapshot does not keep the commit log of older transactions from being truncated. */
+	LWLockAcquire(XactTruncationLock, LW_SHARED);
+
+	bool is_known = !TransactionIdPrecedes(watch.xmin, TransamVariables->oldestClogXid);
+
+	for (TransactionId xid = watch.xmin; is_known && TransactionIdPrecedes(xid, snapshot->xmax);)
+	{
+		XLogRecPtr commit = TransactionIdGetCommitLSN(xid);
+
+		*end = Max(*end, commit);
+		TransactionIdAdvance(xid);
+	}
+	LWLockRelease(XactTruncationLock);
+	return is_known;
+}
+
+/* The server's own reader raises an error for a file that is gone, and waits at the end. */
+static int
+read_wal_page(XLogReaderState *reader, XLogRecPtr page, int wanted, XLogRecPtr record, char *out)
+{
+	WalFile *file = reader->private_data;
+	XLogSegNo number;
+
+	file->is_at_end = page + wanted > file->end;
+	if (file->is_at_end)
+		return -1;
+	XLByteToSeg(page, number, wal_segment_size);
+	if (number != file->number)
+	{
+		char path[MAXPGPATH];
+
+		if (file->descriptor >= 0)
+			CloseTransientFile(file->descriptor);
+		XLogFilePath(path, GetWALInsertionTimeLine(), number, wal_segment_size);
+		file->descriptor = OpenTransientFile(path, O_RDONLY | PG_BINARY);
+		file->number = number;
+	}
+	if (file->descriptor < 0)
+		return -1;
+	pgstat_report_wait_start(WAIT_EVENT_WAL_READ);
+
+	ssize_t size =
+		pg_pread(file->descriptor, out, XLOG_BLCKSZ, XLogSegmentOffset(page, wal_segment_size));
+
+	pgstat_report_wait_end();
+	return size == XLOG_BLCKSZ ? (int) Min(file->end - page, XLOG_BLCKSZ) : -1;
+}
+
+static void
+doubt_named_pages(XLogReaderState *reader)
+{
+	for (int id = 0; id <= XLogRecMaxBlockId(reader); id++)
+	{
+		RelFileLocator file;
+		ForkNumber fork;
+		BlockNumber block;
+
+		if (!XLogRecHasBlockRef(reader, id))
+			continue;
+		XLogRecGetBlockTag(reader, id, &file, &fork, &block);
+		if (file.dbOid == MyDatabaseId && fork == MAIN_FORKNUM)
+			page_note_doubt(file.relNumber, block);
+	}
+}
+
+/* A record that would begin with a page begins after its header. */
+static XLogRecPtr
+start_of_record_at(XLogRecPtr place)
+{
+	if (XLogSegmentOffset(place, wal_segment_size) == 0)
+		return place + SizeOfXLogLongPHD;
+	return place % XLOG_BLCKSZ == 0 ? place + SizeOfXLogShortPHD : place;
+}
+
+/*
+ * Reads the records that end by "end".  False if a file is gone, or was recycled while it was open,
+ * which the reader notices by its pages' addresses and its records' checksums.
+ */
+static bool
+read_records(XLogRecPtr end)
+{
+	WalFile file = {.end = end, .descriptor = -1};
+	XLogReaderState *reader =
+		XLogReaderAllocate(wal_segment_size, NULL, XL_ROUTINE(.page_read = read_wal_page), &file);
+	char *flaw;
+
+	if (!reader)
+		ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
+	XLogBeginRead(reader, watch.position);
+	while (watch.position < end && XLogReadRecord(reader, &flaw))
+	{
+		doubt_named_pages(reader);
+		watch.position = start_of_record_at(reader->EndRecPtr);
+		CHECK_FOR_INTERRUPTS();
+	}
+	if (file.descriptor >= 0)
+		CloseTransientFile(file.descriptor);
+	XLogReaderFree(reader);
+	return watch.position >= end || file.is_at_end;
+}
+
+/*
+ * A standby's WAL need not be in its folder.  A parallel worker does not know how far its leader
+ * has written.  A serializable reader must meet the changes that it does not see, to report them.
+ */
+static bool
+may_use_wal(void)
+{
+	return !RecoveryInProgress() && !IsParallelWorker() && !IsolationIsSerializable();
+}
+
+static uint64
+backlog_in_bytes(void)
+{
+	XLogRecPtr flushed = GetFlushRecPtr(NULL);
+
+	return flushed > watch.position ? flushed - watch.position + COST_OF_OPENING : 0;
+}
+
+static bool
+read_for_snapshot(Snapshot snapshot)
+{
+	XLogRecPtr needed;
+	bool is_whole = find_unawaited_end(snapshot, &needed);
+
+	/* The commit log forgets an LSN once it is flushed, so this must be read afterwards. */
+	XLogRecPtr flushed = GetFlushRecPtr(NULL);
+
+	if (is_whole && needed > Max(flushed, watch.position))
+		return false;
+	if (!is_whole || (flushed > watch.position && !read_records(flushed)))
+		start_over(snapshot);
+	else if (TransactionIdFollows(snapshot->xmin, watch.xmin))
+		watch.xmin = snapshot->xmin;
+	watch.forgone = 0;
+	return true;
+}
+
+bool
+wal_catch_up(WalRequest *request, Snapshot snapshot, uint64 worth)
+{
+	if (request->is_met || request->is_refused || !may_use_wal())
+		return request->is_met;
+
+	uint64 backlog = backlog_in_bytes();
+	int32 transactions = (int32) (snapshot->xmax - watch.xmin);
+	uint64 cost = backlog + (uint64) Max(transactions, 0) * COST_OF_TRANSACTION;
+
+	/* Each transaction writes a record, so ids cannot have wrapped within a backlog that is read.
+	 */
+	bool is_hopeless =
+		XLogRecPtrIsInvalid(watch.start) ||
+		backlog > (uint64) page_note_count() * BACKLOG_PER_NOTE_MAX + COST_OF_OPENING;
+
+	request->worth += worth;
+	if (!is_hopeless && request->worth >= cost)
+	{
+		request->is_met = read_for_snapshot(snapshot);
+		request->is_refused = !request->is_met;
+	}
+	else if (is_hopeless || (watch.forgone += worth) >= cost)
+	{
+		/* No one query finds the backlog worth reading, and it must not stay in the way of all. */
+		start_over(snapshot);
+		request->is_met = true;
+	}
+	return request->is_met;
+}

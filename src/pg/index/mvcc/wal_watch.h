@@ -1,0 +1,30 @@
+/*
+ * wal_watch.h
+ *		Learns from the WAL which pages have changed, so that the others need no visit.
+ */
+#ifndef BITMAP_PG_WAL_WATCH_H
+#define BITMAP_PG_WAL_WATCH_H
+
+#include "pg/index/mvcc/page_notes.h"
+
+/* What one snapshot has asked of the WAL.  Start it as all zeros. */
+typedef struct WalRequest
+{
+	uint64 worth; /* of the visits so far, as bytes of WAL that take as long to read */
+	bool is_met;
+	bool is_refused;
+} WalRequest;
+
+/*
+ * Reads the WAL that the snapshot depends on, if that is possible, and cheaper than visits that are
+ * "worth" so much.  Returns whether wal_vouches_for() may be asked for this snapshot.
+ */
+extern bool wal_catch_up(WalRequest *request, Snapshot snapshot, uint64 worth);
+
+/* Has the page been left alone, by every transaction that the snapshot sees, since its visit? */
+extern bool wal_vouches_for(const PageNote *note);
+
+/* The note's page is locked, and the note is true of it. */
+extern void wal_watch_page(PageNote *note);
+
+#endif
