@@ -74,7 +74,10 @@ condition_of_key(BitmapScan *scan, ScanKey key)
 {
 	const Scope *scope = &scan->scope;
 	ColumnKind kind = scope->types.types[key->sk_attno - 1].kind;
-	SearchSpec spec = {key->sk_attno - 1, SEARCH_IS_NULL, InvalidOid, false};
+	SearchSpec spec = {.column = key->sk_attno - 1,
+					   .kind = SEARCH_IS_NULL,
+					   .argument_type = InvalidOid,
+					   .any = false};
 	NullableDatum argument = {key->sk_argument, (key->sk_flags & SK_ISNULL) != 0};
 	List *choices = NIL;
 

@@ -129,7 +129,8 @@ recognize_operator(const Scope *scope, OpExpr *call, Comparison *comparison)
 	if (strategy == 0)
 		return false;
 
-	SearchSpec spec = {sides.column, strategy, sides.other_type, false};
+	SearchSpec spec = {
+		.column = sides.column, .kind = strategy, .argument_type = sides.other_type, .any = false};
 
 	*comparison = (Comparison){spec, sides.other, negate};
 	return true;
@@ -168,7 +169,10 @@ recognize_list(const Scope *scope, ScalarArrayOpExpr *call, Comparison *comparis
 		(is_list && strategy != SEARCH_EQUAL))
 		return false;
 
-	SearchSpec spec = {sides.column, strategy, sides.other_type, !is_list};
+	SearchSpec spec = {.column = sides.column,
+					   .kind = strategy,
+					   .argument_type = sides.other_type,
+					   .any = !is_list};
 
 	*comparison = (Comparison){spec, sides.other, !call->useOr};
 	return true;
@@ -224,8 +228,11 @@ recognize_document_search(const Scope *scope, Node *expression, Comparison *comp
 	if (negated)
 		function = function == F_JSONB_NE ? F_JSONB_EQ : F_TEXTEQ;
 
-	SearchSpec spec = {column, document_strategy(function, is_left, exprInputCollation(expression)),
-					   InvalidOid, list != NULL, scope->fields[column]};
+	SearchSpec spec = {.column = column,
+					   .kind = document_strategy(function, is_left, exprInputCollation(expression)),
+					   .argument_type = InvalidOid,
+					   .any = list != NULL,
+					   .field = scope->fields[column]};
 
 	*comparison = (Comparison){spec, list_nth(arguments, is_left), negated};
 	return spec.kind != 0;
@@ -254,7 +261,10 @@ recognize_candidates(const Scope *scope, Node *expression, Comparison *compariso
 static bool
 recognize_null_test(const Scope *scope, NullTest *test, Comparison *comparison)
 {
-	SearchSpec spec = {column_of(scope, (Node *) test->arg), SEARCH_IS_NULL, InvalidOid, false};
+	SearchSpec spec = {.column = column_of(scope, (Node *) test->arg),
+					   .kind = SEARCH_IS_NULL,
+					   .argument_type = InvalidOid,
+					   .any = false};
 
 	spec.field = spec.column == NO_COLUMN ? NULL : scope->fields[spec.column];
 	*comparison = (Comparison){spec, makeBoolConst(true, false), test->nulltesttype == IS_NOT_NULL};
@@ -264,7 +274,10 @@ recognize_null_test(const Scope *scope, NullTest *test, Comparison *comparison)
 bool
 recognize_comparison(const Scope *scope, Node *expression, Comparison *comparison)
 {
-	SearchSpec is_true = {column_of(scope, expression), SEARCH_EQUAL, BOOLOID, false};
+	SearchSpec is_true = {.column = column_of(scope, expression),
+						  .kind = SEARCH_EQUAL,
+						  .argument_type = BOOLOID,
+						  .any = false};
 
 	if (is_true.column != NO_COLUMN && scope->types.types[is_true.column].kind == COLUMN_PLAIN &&
 		scope->types.types[is_true.column].value.oid == BOOLOID)

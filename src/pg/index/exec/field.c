@@ -296,7 +296,7 @@ derive_values(Field *field, const Word *marks)
 	Column *keys = field->keys;
 	CodeRange all = codes_with_prefix(keys, field->path);
 	CodeRange pieces = codes_of_pieces(keys);
-	Deriver deriver = {field};
+	Deriver deriver = {.field = field};
 
 	field->single_keys = codes_at_path(keys, field->path, TAGS(JSON_SCALAR));
 	if (postings_derive_faster(keys, field->single_keys, marks_count(marks, keys->rows)) &&
@@ -409,7 +409,8 @@ static Column *
 derive_members(Field *field, const Word *marks)
 {
 	Column *keys = field->keys;
-	Deriver deriver = {field, .members = palloc(keys->stored.value_count * sizeof(uint32))};
+	Deriver deriver = {.field = field,
+					   .members = palloc(keys->stored.value_count * sizeof(uint32))};
 
 	field->single_keys = (CodeRange){0, keys->stored.value_count};
 	if (classify_keys(keys, deriver.members) == keys->code_count)

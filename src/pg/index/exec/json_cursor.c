@@ -9,7 +9,7 @@
 JsonCursor
 cursor_at(Column *keys, Span path)
 {
-	JsonCursor at = {keys};
+	JsonCursor at = {.keys = keys};
 
 	initStringInfo(&at.path);
 	appendBinaryStringInfo(&at.path, (const char *) path.bytes, (int) path.size);

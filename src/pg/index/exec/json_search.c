@@ -392,7 +392,8 @@ narrow_by_keys(Finder *finder, const Search *search, const Field *field, bool tr
 	if (!doubtful)
 		return;
 
-	RowCheck check = {search, field, finder, truth, marks};
+	RowCheck check = {
+		.search = search, .field = field, .finder = finder, .truth = truth, .marks = marks};
 
 	/* A row with no keys there is not visited, and is NULL. */
 	marks_apply(BIT_ANDNOT, marks, doubtful, keys->rows);

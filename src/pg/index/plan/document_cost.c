@@ -125,10 +125,10 @@ count_keys(void *context, const Columns *columns, Column *keys)
 static ColumnCensus
 count_field(const Match *match, int column)
 {
-	int number = match->plan.model.numbers[column];
+	int number = (uint8) match->plan.model.numbers[column];
 	const IndexOptInfo *info = match->model->info;
 	ColumnCensus census = leaf_census(match->model)->columns[number];
-	FieldCount *count = &(FieldCount){match->scope.fields[column]};
+	FieldCount *count = &(FieldCount){.field = match->scope.fields[column]};
 
 	if (count->field->is_members)
 		return census;
@@ -239,9 +239,12 @@ cost_of_document_scan(PlannerInfo *root, const IndexPath *path, Selectivity *sel
 
 		int strategy = get_op_opfamily_strategy(list ? list->opno : ((OpExpr *) condition)->opno,
 												info->opfamily[clause->indexcol]);
-		Effort effort = effort_of_search(
-			root, info, (SearchSpec){clause->indexcol, strategy, InvalidOid, list != NULL},
-			lsecond(list ? list->args : ((OpExpr *) condition)->args));
+		Effort effort = effort_of_search(root, info,
+										 (SearchSpec){.column = clause->indexcol,
+													  .kind = strategy,
+													  .argument_type = InvalidOid,
+													  .any = list != NULL},
+										 lsecond(list ? list->args : ((OpExpr *) condition)->args));
 		Selectivity own = clause_selectivity(root, (Node *) clause->rinfo, (int) info->rel->relid,
 											 JOIN_INNER, NULL);
 
@@ -260,7 +263,7 @@ add_search(Shares *shares, Comparison comparison)
 
 	if (!kind_is_document(match->scope.types.types[column].kind))
 		return;
-	comparison.spec.column = match->plan.model.numbers[column];
+	comparison.spec.column = (uint8) match->plan.model.numbers[column];
 
 	Effort effort = effort_of_search(match->request.root, match->model->info, comparison.spec,
 									 comparison.argument);
@@ -335,7 +338,7 @@ cost_of_deriving(const Match *match, int column, double rows, const Reading *rea
 Cost
 cost_of_documents(const Match *match, const Reading *reading)
 {
-	Shares shares = {match, {0}, 1};
+	Shares shares = {.match = match, .of = {0}, .current = 1};
 	bool has_documents = false;
 	ListCell *cell;
 

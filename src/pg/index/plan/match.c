@@ -160,9 +160,10 @@ use_field(Rewriter *rewriter, Node *expression)
 
 	if (input != NO_POSITION)
 		return variable_for(expression, input);
-	return use_input(
-		rewriter, expression,
-		(InputPlan){INPUT_COLUMN, add_column(rewriter, find_in_index(match, column)), steps});
+	return use_input(rewriter, expression,
+					 (InputPlan){.kind = INPUT_COLUMN,
+								 .source = add_column(rewriter, find_in_index(match, column)),
+								 .position = steps});
 }
 
 /* The index has no positions, so a tsvector is searched there and read from the table. */
@@ -189,10 +190,11 @@ use_member(Rewriter *rewriter, int number, Var *part)
 	foreach (cell, rewriter->input_plans)
 		if (((InputPlan *) lfirst(cell))->kind == INPUT_ELEMENT)
 			column = ((InputPlan *) lfirst(cell))->source;
-	return use_input(rewriter, (Node *) part,
-					 (InputPlan){INPUT_ELEMENT,
-								 column == NO_COLUMN ? add_column(rewriter, number) : column,
-								 part->varattno});
+	return use_input(
+		rewriter, (Node *) part,
+		(InputPlan){.kind = INPUT_ELEMENT,
+					.source = column == NO_COLUMN ? add_column(rewriter, number) : column,
+					.position = part->varattno});
 }
 
 static Node *
@@ -221,8 +223,9 @@ use_elements(Rewriter *rewriter, FuncExpr *call, Node *expression)
 		return give_up(rewriter, "%s is on the nullable side of a join", call);
 	if (is_members)
 		return use_member(rewriter, number, (Var *) expression);
-	return use_input(rewriter, expression,
-					 (InputPlan){INPUT_ELEMENT, use_column(rewriter, number), 0});
+	return use_input(
+		rewriter, expression,
+		(InputPlan){.kind = INPUT_ELEMENT, .source = use_column(rewriter, number), .position = 0});
 }
 
 static Node *
@@ -262,7 +265,9 @@ rewrite_lookup_column(Rewriter *rewriter, Node *node)
 		if (get_typlen(exprType(node)) == -2)
 			return give_up(rewriter, "%s has a type that cannot be kept", node);
 		return use_input(rewriter, node,
-						 (InputPlan){INPUT_LOOKUP, foreach_current_index(cell), position});
+						 (InputPlan){.kind = INPUT_LOOKUP,
+									 .source = foreach_current_index(cell),
+									 .position = position});
 	}
 	return NULL;
 }
@@ -323,7 +328,9 @@ rewrite(Node *node, void *context)
 		return use_words(rewriter, node, number);
 	if (number != NO_POSITION)
 		return use_input(rewriter, node,
-						 (InputPlan){INPUT_COLUMN, use_column(rewriter, number), 0});
+						 (InputPlan){.kind = INPUT_COLUMN,
+									 .source = use_column(rewriter, number),
+									 .position = 0});
 	if (IsA(node, Var) || IsA(node, PlaceHolderVar))
 		return rewrite_variable(rewriter, node);
 	if (IsA(node, CurrentOfExpr))
@@ -362,10 +369,11 @@ rewrite_counted(Rewriter *rewriter, Var *column)
 		match->table_columns =
 			lappend(match->table_columns, makeVar(column->varno, column->varattno, column->vartype,
 												  column->vartypmod, column->varcollid, 0));
-	return use_input(
-		rewriter, (Node *) column,
-		(InputPlan){INPUT_TABLE, 0,
-					position_of(match->request.root, (Node *) column, match->table_columns)});
+	return use_input(rewriter, (Node *) column,
+					 (InputPlan){.kind = INPUT_TABLE,
+								 .source = 0,
+								 .position = position_of(match->request.root, (Node *) column,
+														 match->table_columns)});
 }
 
 static void
@@ -741,7 +749,7 @@ static Match *
 try_match(const Request *request, LeafIndex *model, Refusal *refusal, bool takes_paths)
 {
 	Match *match = palloc0(sizeof(Match));
-	Rewriter rewriter = {match, refusal, takes_paths};
+	Rewriter rewriter = {.match = match, .refusal = refusal, .takes_paths = takes_paths};
 	ListCell *cell;
 
 	match->request = *request;

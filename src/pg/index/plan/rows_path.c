@@ -318,7 +318,7 @@ make_lookup_path(PlannerInfo *root, const MatchedStep *lookup)
 
 	foreach (cell, routes_to(root, other))
 	{
-		Request request = {root, lfirst(cell), lookup->entries};
+		Request request = {.root = root, .route = lfirst(cell), .outputs = lookup->entries};
 		RowsPath *own = make_rows_path(&request, other, &(Refusal){0});
 
 		if (is_cheaper((Path *) own, best))
@@ -456,7 +456,7 @@ make_fetching_path(Request request, RelOptInfo *rel)
 void
 add_rows_path(PlannerInfo *root, const Route *route, RelOptInfo *rel, PathTarget *target)
 {
-	Request request = {root, route, target->exprs};
+	Request request = {.root = root, .route = route, .outputs = target->exprs};
 	RowsPath *path = make_rows_path(&request, rel, &(Refusal){0});
 
 	if (!path)
