@@ -88,8 +88,8 @@ FROM (VALUES
     (1, 'SELECT watched(sum(id)), max(watched(id)) FROM visits GROUP BY id'),
     (1, 'SELECT watched(count(DISTINCT watched(id))) FROM visits'),
     (1, 'SELECT watched(count(DISTINCT watched(id)) + sum(id)) FROM visits GROUP BY visitor'),
-    (4, 'SELECT watched(count(*)), percentile_disc(0.5) WITHIN GROUP (ORDER BY watched(id)) FROM visits GROUP BY side'),
-    (5, 'SELECT watched(sum(id)), mode() WITHIN GROUP (ORDER BY watched(id)) FROM visits GROUP BY visitor')) AS cases (times, query),
+    (3, 'SELECT watched(count(*)), percentile_disc(0.5) WITHIN GROUP (ORDER BY watched(id)) FROM visits GROUP BY side'),
+    (4, 'SELECT watched(sum(id)), mode() WITHIN GROUP (ORDER BY watched(id)) FROM visits GROUP BY visitor')) AS cases (times, query),
     measured(query, '2MB');
 
 -- A FILTER gives its memory back before the next one starts.

@@ -188,6 +188,13 @@ forget_groups(GroupTable *table)
 void
 group_table_spill(GroupTable *table)
 {
+	if (table->drain)
+	{
+		table->drain(table->drain_context);
+		forget_groups(table);
+		return;
+	}
+
 	MemoryContext caller = MemoryContextSwitchTo(table->memory);
 	RecordWriter payload = {0};
 	size_t place = 0;

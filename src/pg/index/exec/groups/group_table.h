@@ -32,6 +32,10 @@ typedef struct GroupTable
 	uint64 keys_offered; /* in this generation */
 	bool passes_through; /* hardly any keys repeat, so they go to disk without being looked up */
 
+	/* If set, it takes the groups that do not fit, in place of the disk. */
+	void (*drain)(void *context);
+	void *drain_context;
+
 	Spill *spill; /* that is being written */
 	int level;
 	List *waiting; /* spills with parts to read, the one to read first at the end */

@@ -307,6 +307,8 @@ grouping_stop(Grouping *grouping)
 {
 	ListCell *cell;
 
+	foreach (cell, grouping->value_sets)
+		value_set_stop(lfirst(cell));
 	foreach (cell, grouping->pool.tables)
 		if (lfirst(cell))
 			group_table_end(lfirst(cell));
@@ -352,9 +354,10 @@ start_run(void *context)
 		add_table(grouping, &grouping->layouts[set], grouping->aggregates);
 	foreach (cell, grouping->value_sets)
 	{
-		const ValueSet *values = lfirst(cell);
+		ValueSet *values = lfirst(cell);
 
 		add_table(grouping, &values->layout, values->orders ? list_make1(&count) : NIL);
+		value_set_start(values, &grouping->pool);
 	}
 	MemoryContextSwitchTo(caller);
 }
@@ -384,7 +387,7 @@ grouping_run(Grouping *grouping)
 	MemoryContext caller = MemoryContextSwitchTo(grouping->memory);
 
 	foreach (cell, grouping->value_sets)
-		value_set_finish(lfirst(cell), &grouping->pool);
+		value_set_finish(lfirst(cell));
 	if (grouping->plan.top.count > 0)
 		grouping->best_ranks =
 			binaryheap_allocate((int) grouping->plan.top.count, compare_ranks, NULL);

@@ -23,6 +23,7 @@ typedef struct Delivery
 	TablePool *pool;
 	GroupTable *values;
 	GroupTable *groups;
+	MemoryContext memory;
 	MemoryContext batch_memory;
 
 	/* A tuple of the sort has the fields, and then the number of rows. */
@@ -253,43 +254,78 @@ deliver_sorted_group(Delivery *delivery)
 	return true;
 }
 
+static void
+hand_over_table(void *context)
+{
+	Delivery *delivery = context;
+	MemoryContext caller = MemoryContextSwitchTo(delivery->memory);
+	uint32 total = delivery->values->keys.count;
+	size_t place = 0;
+
+	if (delivery->set->orders && !delivery->sort)
+		start_sort(delivery);
+	MemoryContextSwitchTo(delivery->batch_memory);
+	for (uint32 first = 0; first < total; first += BATCH_ITEMS)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (delivery->sort)
+			sort_batch(delivery, &place, first, Min(total - first, BATCH_ITEMS));
+		else
+			deliver_batch(delivery, &place, Min(total - first, BATCH_ITEMS));
+		MemoryContextReset(delivery->batch_memory);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
 void
-value_set_finish(const ValueSet *set, TablePool *pool)
+value_set_start(ValueSet *set, TablePool *pool)
 {
 	MemoryContext memory =
 		AllocSetContextCreate(CurrentMemoryContext, "bitmap values", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext caller = MemoryContextSwitchTo(memory);
-	Delivery delivery = {set, pool, list_nth(pool->tables, set->table),
-						 list_nth(pool->tables, set->group_table),
-						 AllocSetContextCreate(memory, "bitmap batch", ALLOCSET_DEFAULT_SIZES)};
+	Delivery *delivery = set->delivery = MemoryContextAlloc(memory, sizeof(Delivery));
 
+	*delivery = (Delivery){set,
+						   pool,
+						   list_nth(pool->tables, set->table),
+						   list_nth(pool->tables, set->group_table),
+						   memory,
+						   AllocSetContextCreate(memory, "bitmap batch", ALLOCSET_DEFAULT_SIZES)};
+
+	/* The sort brings a value's repeats together, and goes to disk itself. */
 	if (set->orders)
-		start_sort(&delivery);
-	MemoryContextSwitchTo(delivery.batch_memory);
-	while (group_table_next_part(delivery.values))
 	{
-		uint32 total = delivery.values->keys.count;
-		size_t place = 0;
-
-		for (uint32 first = 0; first < total; first += BATCH_ITEMS)
-		{
-			CHECK_FOR_INTERRUPTS();
-			if (set->orders)
-				sort_batch(&delivery, &place, first, Min(total - first, BATCH_ITEMS));
-			else
-				deliver_batch(&delivery, &place, Min(total - first, BATCH_ITEMS));
-			MemoryContextReset(delivery.batch_memory);
-		}
+		delivery->values->drain = hand_over_table;
+		delivery->values->drain_context = delivery;
 	}
-	group_table_end(delivery.values);
-	lfirst(list_nth_cell(pool->tables, set->table)) = NULL;
-	if (set->orders)
+}
+
+void
+value_set_stop(ValueSet *set)
+{
+	if (!set->delivery)
+		return;
+	if (set->delivery->sort)
+		tuplesort_end(set->delivery->sort);
+	MemoryContextDelete(set->delivery->memory);
+	set->delivery = NULL;
+}
+
+void
+value_set_finish(ValueSet *set)
+{
+	Delivery *delivery = set->delivery;
+	MemoryContext caller = MemoryContextSwitchTo(delivery->batch_memory);
+
+	while (group_table_next_part(delivery->values))
+		hand_over_table(delivery);
+	group_table_end(delivery->values);
+	lfirst(list_nth_cell(delivery->pool->tables, set->table)) = NULL;
+	if (delivery->sort)
 	{
-		tuplesort_performsort(delivery.sort);
-		while (deliver_sorted_group(&delivery))
-			MemoryContextReset(delivery.batch_memory);
-		tuplesort_end(delivery.sort);
+		tuplesort_performsort(delivery->sort);
+		while (deliver_sorted_group(delivery))
+			MemoryContextReset(delivery->batch_memory);
 	}
 	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(memory);
+	value_set_stop(set);
 }

@@ -19,12 +19,17 @@ typedef struct ValueSet
 	List *aggregates;          /* their numbers in that */
 	const AggregatePlan *plan; /* of the first; the others have the same arguments and FILTER */
 
-	/* If the values are wanted in order: how each field is sorted.  Their table then has a count.
-	 */
+	/* How each field is sorted, if the values are wanted in order.  Their table then counts. */
 	const KeyPlan **orders;
+
+	struct Delivery *delivery; /* during a run */
 } ValueSet;
 
+/* After the pool's tables are made.  What it allocates is in a context below the current one. */
+extern void value_set_start(ValueSet *set, TablePool *pool);
+extern void value_set_stop(ValueSet *set);
+
 /* Empties the values' table into the groups' table. */
-extern void value_set_finish(const ValueSet *set, TablePool *pool);
+extern void value_set_finish(ValueSet *set);
 
 #endif
