@@ -48,6 +48,16 @@ SELECT agreed(
     'SELECT sum((SELECT pg_column_size(body))) FROM items',
     'SELECT sum(size) FROM items, pg_column_size(body) AS size');
 
+-- The first few rows of partitions come sooner from a sequential scan, and rare ones from the index.
+CREATE TABLE events (id integer, kind integer) PARTITION BY HASH (id);
+CREATE TABLE even_events PARTITION OF events FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE odd_events PARTITION OF events FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+INSERT INTO events SELECT n, n % 1000 FROM generate_series(1, 40000) AS n;
+CREATE INDEX ON events USING bitmap (kind);
+VACUUM ANALYZE events;
+SELECT condition, coalesce(our_nodes(plan_of(format('SELECT 1 FROM events WHERE %s LIMIT 10', condition))) ~ 'BitmapRows', false)
+FROM unnest(ARRAY['kind % 2 >= 0', 'kind = 7']) AS condition;
+
 -- A cursor can be updated through.
 BEGIN;
 SET LOCAL enable_seqscan = off;

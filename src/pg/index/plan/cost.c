@@ -37,6 +37,11 @@
 #define PER_SCANNED_VALUE 30.0 /* from an ordinary scan into a segment */
 #define SCANNED_SEGMENT_ROWS 100000.0
 
+/* Of a scan's cost for a page.  A check takes no row apart, and remembers what it found. */
+#define CHECKED_PAGE_SHARE 0.8
+
+#define BYTES_PER_INTEGER 2.0 /* packed in a dictionary */
+
 #define PER_LOOKUP 3000.0
 #define PER_ENTRY 20.0
 #define PER_ENTRY_COLUMN 20.0
@@ -196,6 +201,22 @@ reading_time(const Match *match, int input, bool is_for_call)
 						   (is_for_call ? 1 : 0.1);
 }
 
+/* A few rows cost a page each for their codes, and another for their values. */
+Cost
+cost_of_pages(const Match *match, const Input *input, double items, const Reading *reading)
+{
+	if (input->plan.kind > INPUT_ELEMENT)
+		return 0;
+
+	const ColumnCensus *column = census_of_column(match, input->plan.source);
+	double codes =
+		reading->table_rows / reading->segments * log2(column->codes + 1) / BITS_PER_BYTE;
+	double values = column->codes * (column->bytes + BYTES_PER_INTEGER);
+
+	return seq_page_cost * (classes_met(1 + codes / BLCKSZ, items, reading->segments) +
+							classes_met(1 + values / BLCKSZ, items, reading->segments));
+}
+
 Cost
 cost_of_term(const Match *match, Node *expression, double items, const Reading *reading)
 {
@@ -224,6 +245,7 @@ cost_of_term(const Match *match, Node *expression, double items, const Reading *
 
 		once += nanoseconds(reading_time(match, only, size.calls > 0));
 		return charged.startup + nanoseconds(items * 2 * PER_CODE) +
+			   cost_of_pages(match, &match->scope.inputs[only], items, reading) +
 			   fmin(met * (is_bucketed ? CALLS_PER_EDGE : 1), items) * once;
 	}
 
@@ -283,7 +305,7 @@ cost_of_visibility(const RelOptInfo *rel, double rows)
 	double pages = Max(rel->pages, 1);
 	double checked = (1 - rel->allvisfrac) * pages * -expm1(-rows / pages);
 
-	return checked *
+	return CHECKED_PAGE_SHARE * checked *
 			   (random_page_cost - (random_page_cost - seq_page_cost) * sqrt(checked / pages)) +
 		   nanoseconds((1 - rel->allvisfrac) * rows * PER_CHECKED_ROW);
 }

@@ -39,6 +39,10 @@ extern double classes_met(double classes, double items, double segments);
 extern Cost cost_of_condition(const Match *match, Node *condition, double rows,
 							  const Reading *reading);
 
+/* Of the index's pages that hold an input's values for so many items. */
+extern Cost cost_of_pages(const Match *match, const Input *input, double items,
+						  const Reading *reading);
+
 /* Of working out an expression, in the executor's terms, for so many items. */
 extern Cost cost_of_term(const Match *match, Node *expression, double items,
 						 const Reading *reading);

@@ -146,6 +146,9 @@ cost_of_pass(const Estimator *estimator, const PassWork *work, double *hashed)
 	foreach (cell, work->keys)
 		if (!input_of(&match->scope, lfirst(cell)))
 			cost += cost_of_term(match, lfirst(cell), is_counted ? work->items : *hashed, reading);
+		else
+			cost +=
+				cost_of_pages(match, input_of(&match->scope, lfirst(cell)), work->items, reading);
 	foreach (cell, work->arguments)
 		cost += cost_of_term(match, lfirst(cell), items, reading);
 	return cost + nanoseconds(reading->segments * PER_PASS + work->items * digits * PER_DIGIT +

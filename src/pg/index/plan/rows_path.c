@@ -453,6 +453,26 @@ make_fetching_path(Request request, RelOptInfo *rel)
 	return path;
 }
 
+/*
+ * An Append may take only the path of each partition that is cheapest for all its rows.  A query
+ * that wants just the first few would then lose the scan that gives those soonest.
+ */
+static bool
+displaces_faster_start(PlannerInfo *root, RelOptInfo *rel, Path *path)
+{
+	double fraction =
+		root->tuple_fraction < 1 ? root->tuple_fraction : root->tuple_fraction / rel->rows;
+	ListCell *cell;
+
+	if (!IS_OTHER_REL(rel) || root->query_pathkeys || root->parse->hasAggs)
+		return false;
+	foreach (cell, rel->pathlist)
+		if (!((Path *) lfirst(cell))->param_info && fraction > 0 && fraction < 1 &&
+			compare_fractional_path_costs(lfirst(cell), path, fraction) < 0)
+			return true;
+	return false;
+}
+
 void
 add_rows_path(PlannerInfo *root, const Route *route, RelOptInfo *rel, PathTarget *target)
 {
@@ -465,5 +485,6 @@ add_rows_path(PlannerInfo *root, const Route *route, RelOptInfo *rel, PathTarget
 		return;
 	path->custom.path.pathtarget = target;
 	cost_tuples(&path->custom.path, path->match, &path->reading);
-	add_path(rel, &path->custom.path);
+	if (!displaces_faster_start(root, rel, &path->custom.path))
+		add_path(rel, &path->custom.path);
 }
