@@ -6,6 +6,7 @@
 
 #include "common/string.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -99,4 +100,44 @@ bool
 cannot_fail(Node *expression)
 {
 	return !find_danger(expression, NULL);
+}
+
+/* A column of an outer query has its value before this one starts. */
+static bool
+is_outer_column(const PlannerInfo *root, const Node *node)
+{
+	ListCell *cell;
+
+	if (!IsA(node, Param) || ((Param *) node)->paramkind != PARAM_EXEC)
+		return false;
+	while ((root = root->parent_root) != NULL)
+		foreach (cell, root->plan_params)
+			if (lfirst_node(PlannerParamItem, cell)->paramId == ((Param *) node)->paramid)
+				return true;
+	return false;
+}
+
+/* The server has already evaluated what a column is compared with, to estimate the condition. */
+static bool
+find_dangerous_argument(Node *node, void *root)
+{
+	if (!node || is_outer_column(root, node))
+		return false;
+	if (IsA(node, List) || contain_var_clause(node))
+		return expression_tree_walker(node, find_dangerous_argument, root);
+	return !cannot_fail(node) && !cannot_fail(estimate_expression_value(root, node));
+}
+
+bool
+arguments_cannot_fail(PlannerInfo *root, Node *condition)
+{
+	ListCell *cell;
+
+	if (!IsA(condition, BoolExpr))
+		return contain_var_clause(condition) ? !find_dangerous_argument(condition, root)
+											 : cannot_fail(condition);
+	foreach (cell, ((BoolExpr *) condition)->args)
+		if (!arguments_cannot_fail(root, lfirst(cell)))
+			return false;
+	return true;
 }

@@ -5,9 +5,12 @@
 #ifndef BITMAP_PG_HARMLESS_H
 #define BITMAP_PG_HARMLESS_H
 
-#include "nodes/nodes.h"
+#include "nodes/pathnodes.h"
 
 /* When in doubt it says no. */
 extern bool cannot_fail(Node *expression);
+
+/* The same of only those parts of a condition that have no column. */
+extern bool arguments_cannot_fail(PlannerInfo *root, Node *condition);
 
 #endif

@@ -671,7 +671,8 @@ put_searches_first(Match *match)
 		Node *condition = linitial(step->expressions) =
 			with_coalesce_searched(&match->scope, linitial(step->expressions));
 
-		if (is_all_searches(&match->scope, condition) && (place == i || cannot_fail(condition)))
+		if (is_all_searches(&match->scope, condition) &&
+			(place == i || arguments_cannot_fail(match->request.root, condition)))
 			match->steps = list_insert_nth(list_delete_nth_cell(match->steps, i), place++, step);
 		else if (!cannot_fail(condition))
 			return;
@@ -699,50 +700,15 @@ check_lists(Rewriter *rewriter, List *expressions, bool may_search)
 	}
 }
 
-/* By its code, since a user may have given it another name. */
-static bool
-looks_at_storage(Oid function, void *context)
-{
-	char *library;
-	char *symbol;
-
-	fmgr_symbol(function, &library, &symbol);
-	return !library && symbol && strncmp(symbol, "pg_column_", strlen("pg_column_")) == 0;
-}
-
-static bool
-find_look_at_storage(Node *node, void *found)
-{
-	if (!node)
-		return false;
-	if (IsA(node, Query))
-		return query_tree_walker((Query *) node, find_look_at_storage, found, 0);
-	if (!check_functions_in_node(node, looks_at_storage, NULL))
-		return expression_tree_walker(node, find_look_at_storage, found);
-	*(Node **) found = node;
-	return true;
-}
-
 /* A value from the index is the table's in all but how it is stored. */
 static void
 check_storage_is_unseen(Rewriter *rewriter)
 {
-	const Scope *scope = &rewriter->match->scope;
-	bool has_varlena = false;
-	Node *found = NULL;
-	ListCell *cell;
+	const Match *match = rewriter->match;
 
-	for (int i = 0; i < scope->input_count; i++)
-		has_varlena |= scope->inputs[i].type.length == -1;
-	if (!has_varlena)
-		return;
-	for (PlannerInfo *root = rewriter->match->request.root; root; root = root->parent_root)
-		find_look_at_storage((Node *) list_make2(root->parse, root->append_rel_list), &found);
-	foreach (cell, rewriter->match->request.root->glob->subroots)
-		if (lfirst(cell))
-			find_look_at_storage((Node *) ((PlannerInfo *) lfirst(cell))->parse, &found);
-	if (found)
-		give_up(rewriter, "the query asks how a value is stored", NULL);
+	for (int i = 0; i < match->scope.input_count; i++)
+		if (match->scope.inputs[i].type.length == -1 && query_sees_storage(match->request.root))
+			give_up(rewriter, "the query asks how a value is stored", NULL);
 }
 
 static Match *

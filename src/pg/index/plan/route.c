@@ -18,6 +18,7 @@
 #include "pg/index/exec/description.h"
 #include "pg/index/plan/route.h"
 #include "pg/index/plan/scan_cost.h"
+#include "pg/index/plan/storage_calls.h"
 
 /* In nanoseconds: an entry of a lookup, a row that is looked up, and a pair that is made. */
 #define PER_ENTRY 30.0
@@ -36,6 +37,7 @@ typedef struct Atlas
 	PlannerInfo *root;
 	RelOptInfo *first_table;
 	HTAB *rels;
+	bool sees_storage;
 	struct Atlas *next;
 	MemoryContextCallback forget;
 } Atlas;
@@ -70,9 +72,12 @@ make_atlas(PlannerInfo *root, RelOptInfo *table)
 		.keysize = sizeof(RelOptInfo *), .entrysize = sizeof(RelRoutes), .hcxt = root->planner_cxt};
 
 	*atlas =
-		(Atlas){root, table,
+		(Atlas){root,
+				table,
 				hash_create("bitmap routes", 8, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT),
-				atlases, .forget = {.func = forget_atlas, .arg = atlas}};
+				has_storage_call(root),
+				atlases,
+				.forget = {.func = forget_atlas, .arg = atlas}};
 	MemoryContextRegisterResetCallback(root->planner_cxt, &atlas->forget);
 	return atlases = atlas;
 }
@@ -115,6 +120,12 @@ first_indexed_table(PlannerInfo *root)
 	const Atlas *atlas = atlas_of(root);
 
 	return atlas ? atlas->first_table : NULL;
+}
+
+bool
+query_sees_storage(const PlannerInfo *root)
+{
+	return atlas_of(root)->sees_storage;
 }
 
 List *

@@ -36,6 +36,9 @@ extern void note_indexed_table(PlannerInfo *root, RelOptInfo *rel);
 /* The first table of this query level that has been noted, or NULL. */
 extern RelOptInfo *first_indexed_table(PlannerInfo *root);
 
+/* has_storage_call(), which is worked out once, when the first table is noted. */
+extern bool query_sees_storage(const PlannerInfo *root);
+
 extern List *routes_to(PlannerInfo *root, const RelOptInfo *rel);
 
 /* For set_join_pathlist_hook.  Returns the routes to "join" that are new. */
