@@ -8,7 +8,7 @@ use PostgreSQL::Test::Utils;
 use Session;
 use Test::More;
 
-my $rows = 30_000;
+my $rows = 50_000;
 my $node = start_index_node('changed', rows => 100, allows_streaming => 1, conf => <<~'CONF');
 	shared_buffers = 128MB
 	full_page_writes = off
@@ -165,7 +165,7 @@ for my $is_removed (0, 1)
 # The table is several times the standby's buffers, and "other" a quarter of them.
 $writer->run(q{INSERT INTO other SELECT repeat('x', 1000) FROM generate_series(1, 1400)});
 
-my $standby = start_standby($node, 'standby', 'shared_buffers = 8MB');
+my $standby = start_standby($node, 'standby', "shared_buffers = 8MB\nwal_writer_delay = 10s");
 my $remote = Session->new($standby);
 my $read_other = 'EXPLAIN (ANALYZE, BUFFERS) SELECT count(*) FROM other';
 
@@ -183,6 +183,10 @@ $standby->promote;
 visits_are('many', 'so does its first query as a primary', $remote);
 $standby->safe_psql('postgres', 'DELETE FROM items WHERE ' . next_row());
 visits_are('few', 'which then reads the new timeline', $remote);
+
+# Here the pages would have to be read again, which is dearer than a flush.
+$remote->run('BEGIN; DELETE FROM items WHERE ' . next_row());
+visits_are('few', q{the transaction's own change is flushed if that spares many reads}, $remote);
 undef $remote;
 $standby->stop;
 
@@ -194,7 +198,7 @@ my @clients = (
 		$node,
 		[   [ 20, "SET synchronous_commit = off;\n\\set id random(1, 99)\n"
 				  . "DELETE FROM items WHERE id = $rows - :id; INSERT INTO items SELECT * FROM item($rows - :id, :id)" ],
-			[ 1, 'VACUUM (INDEX_CLEANUP on) items; UPDATE items SET views = 2 WHERE id % 5 = 1 AND id > 20000' ] ],
+			[ 1, "VACUUM (INDEX_CLEANUP on) items; UPDATE items SET views = 2 WHERE id % 5 = 1" ] ],
 		"--time=$seconds", '--rate=2'));
 my ($end, %seen) = (time + $seconds);
 

@@ -143,11 +143,11 @@ static uint32
 settle_by_wal(HeapCheck *check, BlockRows *blocks, uint32 count)
 {
 	Visibility *visibility = check->visibility;
-	uint64 worth = (uint64) (count * (WORTH_OF_VISIT + share_of_reads * WORTH_OF_READ));
+	uint64 worth = WORTH_OF_VISIT + (uint64) (share_of_reads * WORTH_OF_READ);
 	uint32 left = 0;
 
 	if (!page_notes_are_kept(visibility->heap) ||
-		!wal_catch_up(&visibility->wal, visibility->snapshot, worth))
+		!wal_catch_up(&visibility->wal, visibility->snapshot, count, worth))
 		return count;
 	for (uint32 i = 0; i < count; i++)
 	{

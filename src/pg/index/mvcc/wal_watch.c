@@ -12,8 +12,8 @@
  *   snapshot was taken, or is our own.  Pruning and VACUUM remove only rows that it does not see,
  *   and a row that takes their place is newer than the snapshot.
  * - A commit is flushed before any snapshot sees it, unless it is asynchronous, and then the commit
- *   log has its LSN.  We check that those and our own records are flushed, and only then read up to
- *   the end of the flushed WAL.  So the change's record was read, and cleared the stamp.
+ *   log has its LSN.  We see to it that those and our own records are flushed, and only then read
+ *up to the end of the flushed WAL.  So the change's record was read, and cleared the stamp.
  *
  * To "start over" is to move both ends to the end of the WAL.  That is always safe, since it leaves
  * only the stamps of visits after which nothing was written, and of those that are yet to come.
@@ -51,9 +51,7 @@
 /* Other work, as the bytes of WAL that take as long to read. */
 #define COST_OF_OPENING 8192
 #define COST_OF_TRANSACTION 32
-
-/* With more than this for each note, visiting them all would be cheaper, even from the disk. */
-#define BACKLOG_PER_NOTE_MAX 4096
+#define COST_OF_FLUSH (4 << 20)
 
 static struct
 {
@@ -178,6 +176,9 @@ start_of_record_at(XLogRecPtr place)
 static bool
 read_records(XLogRecPtr end)
 {
+	if (watch.position >= end)
+		return true;
+
 	WalFile file = {.end = end, .descriptor = -1};
 	XLogReaderState *reader =
 		XLogReaderAllocate(wal_segment_size, NULL, XL_ROUTINE(.page_read = read_wal_page), &file);
@@ -216,18 +217,32 @@ backlog_in_bytes(void)
 	return flushed > watch.position ? flushed - watch.position + COST_OF_OPENING : 0;
 }
 
+/* False if some of it must first be flushed, and that costs more than the request has to "spare".
+ */
 static bool
-read_for_snapshot(Snapshot snapshot)
+read_for_snapshot(WalRequest *request, Snapshot snapshot, uint64 spare)
 {
 	XLogRecPtr needed;
-	bool is_whole = find_unawaited_end(snapshot, &needed);
 
-	/* The commit log forgets an LSN once it is flushed, so this must be read afterwards. */
-	XLogRecPtr flushed = GetFlushRecPtr(NULL);
+	if (!find_unawaited_end(snapshot, &needed))
+	{
+		start_over(snapshot);
+		return true;
+	}
 
-	if (is_whole && needed > Max(flushed, watch.position))
-		return false;
-	if (!is_whole || (flushed > watch.position && !read_records(flushed)))
+	XLogRecPtr at_hand = GetFlushRecPtr(NULL);
+
+	at_hand = Max(at_hand, watch.position);
+	if (needed > at_hand)
+	{
+		request->flush_cost = COST_OF_FLUSH + needed - at_hand;
+		if (request->flush_cost > spare)
+			return false;
+		XLogFlush(needed);
+	}
+
+	/* The commit log forgets an LSN once it is flushed, so the end must be found afterwards. */
+	if (!read_records(GetFlushRecPtr(NULL)))
 		start_over(snapshot);
 	else if (TransactionIdFollows(snapshot->xmin, watch.xmin))
 		watch.xmin = snapshot->xmin;
@@ -236,28 +251,24 @@ read_for_snapshot(Snapshot snapshot)
 }
 
 bool
-wal_catch_up(WalRequest *request, Snapshot snapshot, uint64 worth)
+wal_catch_up(WalRequest *request, Snapshot snapshot, uint32 pages, uint64 worth_of_one)
 {
-	if (request->is_met || request->is_refused || !may_use_wal())
+	if (request->is_met || !may_use_wal())
 		return request->is_met;
 
+	uint64 worth = pages * worth_of_one;
 	uint64 backlog = backlog_in_bytes();
 	int32 transactions = (int32) (snapshot->xmax - watch.xmin);
 	uint64 cost = backlog + (uint64) Max(transactions, 0) * COST_OF_TRANSACTION;
 
-	/* Each transaction writes a record, so ids cannot have wrapped within a backlog that is read.
-	 */
-	bool is_hopeless =
-		XLogRecPtrIsInvalid(watch.start) ||
-		backlog > (uint64) page_note_count() * BACKLOG_PER_NOTE_MAX + COST_OF_OPENING;
+	/* Each transaction writes a record, so ids cannot wrap around within a backlog that is read. */
+	bool is_hopeless = XLogRecPtrIsInvalid(watch.start) ||
+					   backlog > page_note_count() * worth_of_one + COST_OF_OPENING;
 
 	request->worth += worth;
-	if (!is_hopeless && request->worth >= cost)
-	{
-		request->is_met = read_for_snapshot(snapshot);
-		request->is_refused = !request->is_met;
-	}
-	else if (is_hopeless || (watch.forgone += worth) >= cost)
+	if (!is_hopeless && request->worth >= cost + request->flush_cost)
+		request->is_met = read_for_snapshot(request, snapshot, request->worth - cost);
+	else if (is_hopeless || (request->flush_cost == 0 && (watch.forgone += worth) >= cost))
 	{
 		/* No one query finds the backlog worth reading, and it must not stay in the way of all. */
 		start_over(snapshot);

@@ -10,16 +10,16 @@
 /* What one snapshot has asked of the WAL.  Start it as all zeros. */
 typedef struct WalRequest
 {
-	uint64 worth; /* of the visits so far, as bytes of WAL that take as long to read */
+	uint64 worth;      /* of the visits so far, as bytes of WAL that take as long to read */
+	uint64 flush_cost; /* the same for flushing it, once that has been found necessary */
 	bool is_met;
-	bool is_refused;
 } WalRequest;
 
 /*
- * Reads the WAL that the snapshot depends on, if that is possible, and cheaper than visits that are
- * "worth" so much.  Returns whether wal_vouches_for() may be asked for this snapshot.
+ * Reads the WAL that the snapshot depends on, if that is possible, and cheaper than visits to so
+ * many pages.  Returns whether wal_vouches_for() may be asked for this snapshot.
  */
-extern bool wal_catch_up(WalRequest *request, Snapshot snapshot, uint64 worth);
+extern bool wal_catch_up(WalRequest *request, Snapshot snapshot, uint32 pages, uint64 worth_of_one);
 
 /* Has the page been left alone, by every transaction that the snapshot sees, since its visit? */
 extern bool wal_vouches_for(const PageNote *note);
