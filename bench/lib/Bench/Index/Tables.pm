@@ -76,6 +76,7 @@ sub define_tables ($prefix, $rows)
 }
 
 define_tables('index', row_count());
+define_tables('half', int(row_count() / 2));
 define_tables('tenth', int(row_count() / 10));
 
 # Each has its title, its target against PostgreSQL, its SQL and, where that differs, DuckDB's.
