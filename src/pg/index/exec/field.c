@@ -323,7 +323,8 @@ refuse_non_object(const Field *field)
 static void
 add_members_of_pieces(Deriver *deriver, uint32 row, RowCodes codes)
 {
-	Jsonb *document = json_of_pieces(keys_of_codes(deriver->field->keys, codes), codes.count);
+	Span *pieces = keys_of_codes(deriver->field->keys, codes);
+	Jsonb *document = json_of_pieces(pieces, codes.count);
 	JsonbIterator *iterator = JsonbIteratorInit(&document->root);
 	JsonbIteratorToken token;
 	StringInfoData list;
@@ -347,6 +348,11 @@ add_members_of_pieces(Deriver *deriver, uint32 row, RowCodes codes)
 	}
 	pfree(list.data);
 	pfree(document);
+
+	/* Rows may share their pieces, so the copies could be far larger than the segment. */
+	for (uint32 i = 0; i < codes.count; i++)
+		pfree((void *) pieces[i].bytes);
+	pfree(pieces);
 }
 
 static void

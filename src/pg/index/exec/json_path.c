@@ -114,13 +114,36 @@ keep_finding(const PathSearch *outer, JsonPathItem *start, const JsonbValue *sca
 	cursor_keep_gathered(&at, marks);
 }
 
+/* Adds to "met" the marked rows that any alternative keeps.  Any number take the same memory. */
+static void
+add_alternatives(const PathSearch *search, JsonPathItem *predicate, const Word *marks, Word *met)
+{
+	uint32 rows = search->at->keys->rows;
+	JsonPathItem side;
+
+	check_stack_depth();
+	if (predicate->type == jpiOr && !jspHasNext(predicate))
+	{
+		jspGetLeftArg(predicate, &side);
+		add_alternatives(search, &side, marks, met);
+		jspGetRightArg(predicate, &side);
+		add_alternatives(search, &side, marks, met);
+		return;
+	}
+
+	Word *own = marks_copy(marks, rows);
+
+	keep_true(search, predicate, own);
+	marks_apply(BIT_OR, met, own, rows);
+	pfree(own);
+}
+
 static void
 keep_true(const PathSearch *search, JsonPathItem *predicate, Word *marks)
 {
 	uint32 rows = search->at->keys->rows;
 	JsonPathItem sides[2];
 	JsonbValue scalar;
-	Word *other;
 
 	check_stack_depth();
 	CHECK_FOR_INTERRUPTS();
@@ -131,18 +154,18 @@ keep_true(const PathSearch *search, JsonPathItem *predicate, Word *marks)
 		jspGetArg(predicate, &sides[0]);
 		keep_finding(search, &sides[0], NULL, marks);
 	}
-	if (predicate->type != jpiAnd && predicate->type != jpiOr && predicate->type != jpiEqual)
+	if (predicate->type == jpiOr)
+	{
+		Word *met = marks_none(rows);
+
+		add_alternatives(search, predicate, marks, met);
+		marks_apply(BIT_AND, marks, met, rows);
+		pfree(met);
+	}
+	if (predicate->type != jpiAnd && predicate->type != jpiEqual)
 		return;
 	jspGetLeftArg(predicate, &sides[0]);
 	jspGetRightArg(predicate, &sides[1]);
-	if (predicate->type == jpiOr)
-	{
-		keep_true(search, &sides[1], other = marks_copy(marks, rows));
-		keep_true(search, &sides[0], marks);
-		marks_apply(BIT_OR, marks, other, rows);
-		pfree(other);
-		return;
-	}
 	for (int i = 0; i < 2; i++)
 		if (predicate->type == jpiAnd)
 			keep_true(search, &sides[i], marks);

@@ -25,6 +25,15 @@ typedef struct WordSearch
 	const char *operands;
 } WordSearch;
 
+/* A part of a query, and which of its rows are asked for. */
+typedef struct Branch
+{
+	const QueryItem *item;
+	uint32 size; /* in items */
+	Wanted wanted;
+	bool negated; /* all but the wanted rows */
+} Branch;
+
 bool
 words_decide(Datum query)
 {
@@ -36,79 +45,94 @@ words_decide(Datum query)
 	return true;
 }
 
-static void
-keep_operand(const WordSearch *search, const QueryOperand *operand, Wanted wanted, Word *marks)
+/* Is the branch one that the words cannot tell anything of? */
+static bool
+is_opaque(Branch branch)
 {
-	Span word = {(const uint8 *) search->operands + operand->distance, operand->length};
-
-	if (wanted == CERTAIN_ROWS && operand->weight != 0)
-		marks_clear(marks, search->words->rows);
-	else
-		narrow_to_range(search->words,
-						operand->prefix ? codes_with_prefix(search->words, word)
-										: codes_of_key(search->words, word),
-						marks);
+	if (branch.item->type == QI_VAL)
+		return branch.wanted == CERTAIN_ROWS && branch.item->qoperand.weight != 0;
+	if (branch.item->qoperator.oper == OP_PHRASE)
+		return branch.wanted == CERTAIN_ROWS;
+	return branch.wanted == POSSIBLE_IN_PHRASE && branch.item->qoperator.oper == OP_NOT;
 }
 
-static void keep(const WordSearch *search, const QueryItem *item, Wanted wanted, Word *marks);
-
-/* A list of alternatives nests to the left.  A loop takes any number in the same memory. */
 static void
-keep_either(const WordSearch *search, const QueryItem *item, Wanted wanted, Word *marks)
+keep_operand(const WordSearch *search, Branch branch, Word *marks)
+{
+	const QueryOperand *operand = &branch.item->qoperand;
+	Span word = {(const uint8 *) search->operands + operand->distance, operand->length};
+	Word *having = branch.negated ? marks_copy(marks, search->words->rows) : marks;
+
+	narrow_to_range(search->words,
+					operand->prefix ? codes_with_prefix(search->words, word)
+									: codes_of_key(search->words, word),
+					having);
+	if (!branch.negated)
+		return;
+	marks_apply(BIT_ANDNOT, marks, having, search->words->rows);
+	pfree(having);
+}
+
+static Branch
+operand_of_not(Branch branch)
+{
+	return (Branch){branch.item + 1, branch.size - 1,
+					branch.wanted == CERTAIN_ROWS ? POSSIBLE_ROWS : CERTAIN_ROWS, !branch.negated};
+}
+
+/* Returns the smaller side of an operator, and makes "branch" the larger. */
+static Branch
+take_smaller_side(Branch *branch)
+{
+	const QueryOperator *top = &branch->item->qoperator;
+	Wanted wanted = top->oper == OP_PHRASE ? POSSIBLE_IN_PHRASE : branch->wanted;
+	Branch left = {branch->item + top->left, branch->size - top->left, wanted, branch->negated};
+	Branch right = {branch->item + 1, top->left - 1, wanted, branch->negated};
+
+	*branch = left.size > right.size ? left : right;
+	return left.size > right.size ? right : left;
+}
+
+/*
+ * Each level of recursion holds marks of its own.  So only the smaller side of an operator gets a
+ * call, and the loop goes on with the larger: a query of any shape takes a few levels.  In the
+ * loop, the answer is "met", and those of "marks" that the branch keeps.
+ */
+static void
+keep(const WordSearch *search, Branch branch, Word *marks)
 {
 	uint32 rows = search->words->rows;
-	Word *met = marks_none(rows);
+	Word *met = NULL;
 
-	for (; item->type == QI_OPR && item->qoperator.oper == OP_OR; item += item->qoperator.left)
+	while (branch.item->type == QI_OPR && !is_opaque(branch) && marks_any(marks, rows))
 	{
-		Word *right = marks_copy(marks, rows);
+		int oper = (uint8) branch.item->qoperator.oper;
 
-		keep(search, item + 1, wanted, right);
-		marks_apply(BIT_OR, met, right, rows);
-		pfree(right);
+		CHECK_FOR_INTERRUPTS();
+		if (oper == OP_NOT)
+			branch = operand_of_not(branch);
+		else if ((oper == OP_OR) == branch.negated)
+			keep(search, take_smaller_side(&branch), marks);
+		else
+		{
+			Word *side = marks_copy(marks, rows);
+
+			keep(search, take_smaller_side(&branch), side);
+			met = met ? met : marks_none(rows);
+			marks_apply(BIT_OR, met, side, rows);
+			pfree(side);
+		}
 	}
-	keep(search, item, wanted, marks);
+
+	/* Of an opaque branch, no row is certain, and all are possible. */
+	if (is_opaque(branch) && (branch.wanted == CERTAIN_ROWS) != branch.negated)
+		marks_clear(marks, rows);
+	else if (!is_opaque(branch) && marks_any(marks, rows))
+		keep_operand(search, branch, marks);
+	if (!met)
+		return;
 	marks_apply(BIT_OR, marks, met, rows);
 	pfree(met);
-}
-
-static void
-keep(const WordSearch *search, const QueryItem *item, Wanted wanted, Word *marks)
-{
-	uint32 rows = search->words->rows;
-	Word *other;
-
-	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
-	if (!marks_any(marks, rows))
-		return;
-	if (item->type == QI_VAL)
-	{
-		keep_operand(search, &item->qoperand, wanted, marks);
-		return;
-	}
-	switch (item->qoperator.oper)
-	{
-		case OP_NOT:
-			if (wanted == POSSIBLE_IN_PHRASE)
-				break;
-			other = marks_copy(marks, rows);
-			keep(search, item + 1, wanted == CERTAIN_ROWS ? POSSIBLE_ROWS : CERTAIN_ROWS, other);
-			marks_apply(BIT_ANDNOT, marks, other, rows);
-			pfree(other);
-			break;
-		case OP_OR:
-			keep_either(search, item, wanted, marks);
-			break;
-		default:
-			if (item->qoperator.oper == OP_PHRASE && wanted == CERTAIN_ROWS)
-				marks_clear(marks, rows);
-			if (item->qoperator.oper == OP_PHRASE)
-				wanted = POSSIBLE_IN_PHRASE;
-			keep(search, item + item->qoperator.left, wanted, marks);
-			keep(search, item + 1, wanted, marks);
-			break;
-	}
 }
 
 void
@@ -119,8 +143,10 @@ narrow_to_words(Column *words, Datum query, bool certainly, Word *marks)
 	if (items->size == 0)
 		marks_clear(marks, words->rows);
 	else
-		keep(&(WordSearch){words, GETOPERAND(items)}, GETQUERY(items),
-			 certainly ? CERTAIN_ROWS : POSSIBLE_ROWS, marks);
+		keep(
+			&(WordSearch){words, GETOPERAND(items)},
+			(Branch){GETQUERY(items), items->size, certainly ? CERTAIN_ROWS : POSSIBLE_ROWS, false},
+			marks);
 }
 
 void

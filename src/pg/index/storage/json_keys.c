@@ -52,6 +52,15 @@ key_add_number(StringInfo key, const char *spelling)
 	appendStringInfoString(key, spelling + length);
 }
 
+static void
+add_numeric(StringInfo key, Numeric number)
+{
+	char *spelling = DatumGetCString(DirectFunctionCall1(numeric_out, NumericGetDatum(number)));
+
+	key_add_number(key, spelling);
+	pfree(spelling);
+}
+
 void
 key_add_value(StringInfo key, const JsonbValue *value)
 {
@@ -64,8 +73,7 @@ key_add_value(StringInfo key, const JsonbValue *value)
 			appendStringInfoCharMacro(key, value->val.boolean ? JSON_TRUE : JSON_FALSE);
 			break;
 		case jbvNumeric:
-			key_add_number(key, DatumGetCString(DirectFunctionCall1(
-									numeric_out, NumericGetDatum(value->val.numeric))));
+			add_numeric(key, value->val.numeric);
 			break;
 		case jbvString:
 			appendStringInfoCharMacro(key, JSON_STRING);
