@@ -7,10 +7,12 @@
 #include <math.h>
 
 #include "access/genam.h"
+#include "catalog/pg_am.h"
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/paths.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
@@ -36,6 +38,10 @@
 /* A search is tried on every so many'th row of the first zones of one segment. */
 #define SAMPLE_STRIDE 17
 #define SAMPLE_SPAN (2 * ZONE_ROWS)
+
+/* Beside a plan that reads fewer rows, trying a search or counting a path's keys takes too long. */
+#define ROWS_WORTH_A_TRIAL 2000
+#define ROWS_WORTH_A_COUNT 100
 
 typedef void KeysVisitor(void *context, const Columns *columns, Column *keys);
 
@@ -111,6 +117,62 @@ inspect(const IndexOptInfo *info, int number, KeysVisitor *visit, void *context)
 	index_close(rel, NoLock);
 }
 
+static bool
+is_search_of_column(IndexOptInfo *info, int column, Expr *condition)
+{
+	const ScalarArrayOpExpr *list = IsA(condition, ScalarArrayOpExpr) ? (void *) condition : NULL;
+
+	if (!list && !IsA(condition, OpExpr))
+		return false;
+
+	List *sides = list ? list->args : ((OpExpr *) condition)->args;
+	Oid operator_oid = list ? list->opno : ((OpExpr *) condition)->opno;
+
+	return (match_index_to_operand(linitial(sides), column, info) &&
+			op_in_opfamily(operator_oid, info->opfamily[column])) ||
+		   (!list && match_index_to_operand(llast(sides), column, info) &&
+			op_in_opfamily(get_commutator(operator_oid), info->opfamily[column]));
+}
+
+/* About how many rows a scan of the index finds.  A B-tree needs each column before the next. */
+static double
+rows_by_index(PlannerInfo *root, IndexOptInfo *info)
+{
+	List *searches = NIL;
+	ListCell *cell;
+
+	for (int column = 0; column < info->nkeycolumns; column++)
+	{
+		int earlier = list_length(searches);
+
+		foreach (cell, info->indrestrictinfo)
+			if (is_search_of_column(info, column, lfirst_node(RestrictInfo, cell)->clause))
+				searches = lappend(searches, lfirst(cell));
+		if (info->relam == BTREE_AM_OID && list_length(searches) == earlier)
+			break;
+	}
+	return info->rel->tuples * clauselist_selectivity(root,
+													  add_predicate_to_index_quals(info, searches),
+													  (int) info->rel->relid, JOIN_INNER, NULL);
+}
+
+/* Is there a plan that reads fewer rows than these?  Its path may not have been made yet. */
+static bool
+has_quick_rival(PlannerInfo *root, const IndexOptInfo *info, double rows)
+{
+	ListCell *cell;
+
+	foreach (cell, info->rel->indexlist)
+	{
+		IndexOptInfo *other = lfirst(cell);
+
+		if ((other->amhasgettuple || other->relam == GIN_AM_OID) &&
+			(!other->indpred || other->predOK) && rows_by_index(root, other) < rows)
+			return true;
+	}
+	return info->rel->tuples < rows;
+}
+
 static void
 count_keys(void *context, const Columns *columns, Column *keys)
 {
@@ -129,8 +191,10 @@ count_field(const Match *match, int column)
 	const IndexOptInfo *info = match->model->info;
 	ColumnCensus census = leaf_census(match->model)->columns[number];
 	FieldCount *count = &(FieldCount){.field = match->scope.fields[column]};
+	double worth = count->field->path.size > 0 ? ROWS_WORTH_A_COUNT : ROWS_WORTH_A_TRIAL;
 
-	if (count->field->is_members)
+	/* At worst, a field has all the column's keys. */
+	if (count->field->is_members || has_quick_rival(match->request.root, info, worth))
 		return census;
 	inspect(info, number, count_keys, count);
 
@@ -197,8 +261,9 @@ count_elements(void *context, const Columns *columns, Column *keys)
 }
 
 /*
- * Statistics tell how many rows match, but not how many are candidates, so the index is asked.  An
- * argument that is not yet known is taken for one of the usual kind, which its keys answer.
+ * Statistics tell how many rows match, but not how many are candidates, so the index is asked; or
+ * if there is a quick plan without it, all are taken for candidates.  An argument that is not yet
+ * known is taken for one of the usual kind, which its keys answer.
  */
 static Effort
 effort_of_search(PlannerInfo *root, const IndexOptInfo *info, SearchSpec spec, Node *argument)
@@ -206,16 +271,21 @@ effort_of_search(PlannerInfo *root, const IndexOptInfo *info, SearchSpec spec, N
 	const Const *value = (Const *) estimate_expression_value(root, argument);
 	ColumnKind kind = info->opcintype[spec.column] == JSONBOID ? COLUMN_JSON : COLUMN_WORDS;
 	Effort effort = {spec, 0, spec.kind <= SEARCH_GREATER && spec.kind != SEARCH_EQUAL, 0};
+	KeysVisitor *question = NULL;
 
 	if (!IsA(value, Const) || value->constisnull || effort.checked > 0)
 		return effort;
 	effort.argument = value->constvalue;
 	if (search_only_narrows(kind, spec.kind) ||
 		(spec.kind == SEARCH_MATCHES && (spec.any || !words_decide(effort.argument))))
-		inspect(info, spec.column, sample_candidates, &effort);
+		question = sample_candidates;
 	else if (getBaseType(value->consttype) == JSONBOID &&
 			 json_elements_to_test(NULL, path_of(spec), effort.argument) > 0)
-		inspect(info, spec.column, count_elements, &effort);
+		question = count_elements;
+	if (question && has_quick_rival(root, info, ROWS_WORTH_A_TRIAL))
+		effort.checked = 1;
+	else if (question)
+		inspect(info, spec.column, question, &effort);
 	return effort;
 }
 
