@@ -71,6 +71,35 @@ SELECT checked(format($$SELECT kind, max(concat(%s)) FROM goods GROUP BY 1$$,
                       string_agg(format('attrs ->> %L', CASE n WHEN 40 THEN 'sku' ELSE 'k' || n END), ', ')))
 FROM generate_series(1, 40) AS n;
 
+-- Long queries that nest deeply.
+CREATE FUNCTION nested(before text, after text) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN (SELECT string_agg(format(before, n), '') || format(after, 0) || repeat(')', 1500) FROM generate_series(1, 1500) AS n);
+SELECT checked(format('SELECT count(*) FROM goods WHERE %s', condition))
+FROM unnest(ARRAY[
+    format('search @@ %L', nested('(w%s | ', 'w%s')), format('search @@ %L', nested('!(w%s | ', 'red <-> wool')),
+    format('id < 99 AND attrs @@ %L', nested('($.sku == "s%s0" || ', '$.weight == %s'))]) AS condition;
+
+-- The planner tries a search on the index, unless another index makes the query quick.
+CREATE FUNCTION pages_to_plan(query text) RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+    before bigint = pg_stat_get_xact_blocks_fetched('goods_keys'::regclass);
+BEGIN
+    EXECUTE 'EXPLAIN ' || query;
+    RETURN pg_stat_get_xact_blocks_fetched('goods_keys'::regclass) - before;
+END $$;
+CREATE VIEW tried AS
+SELECT condition, pages_to_plan('SELECT id FROM goods WHERE ' || condition) >
+                  pages_to_plan($$SELECT id FROM goods WHERE search @@ 'w7 & steel'$$)
+FROM unnest(ARRAY[$$search @@ 'w7 <-> steel'$$, $$attrs @? '$.sku ? (@ == "s7")'$$, $$attrs @> '{"parts": [{"b": 4}]}'$$,
+                  $$search @@ 'red:B'$$, $$search @@ 'red:B' AND 7 = id$$,
+                  $$length(attrs ->> 'sku') = 2 AND id IN (7, 8)$$]) AS condition;
+TABLE tried;
+BEGIN;
+CREATE INDEX ON goods USING gin (attrs, search);
+CREATE INDEX ON goods (id);
+TABLE tried;
+ROLLBACK;
+
 -- As in a sequential scan, only a row that is visible and meets the conditions raises an error.
 INSERT INTO goods VALUES (-2, 9, 'array', '[1]', ''), (-3, 8, 'text', '{"weight": "heavy"}', ''), (-4, 1, 'dead', '2', '');
 DELETE FROM goods WHERE id = -4;
@@ -135,12 +164,20 @@ SELECT bitmap_index_verify('large_keys');
 REINDEX INDEX large_keys;
 TABLE large_answers EXCEPT TABLE as_inserted;
 
+-- Rows that share their pieces are put together one at a time. The function looks while the segment is open.
+TRUNCATE large;
+INSERT INTO large SELECT id, attrs FROM generate_series(1, 40) AS id, jsonb_build_object('long', repeat('x', 1100000)) AS attrs;
+REINDEX INDEX large_keys;
+CREATE FUNCTION memory_at(key text) RETURNS numeric LANGUAGE plpgsql IMMUTABLE
+AS $$ BEGIN RETURN (SELECT sum(total_bytes) FROM pg_backend_memory_contexts); END $$;
+SELECT * FROM by_index($$SELECT max(memory_at(key)) < 30e6 FROM large, jsonb_each(attrs)$$);
+
 -- Rows of a few pages each go through the log, which is sealed between them.
 TRUNCATE large;
 INSERT INTO large
 SELECT id, NULL, array_to_tsvector(array_agg('word' || n)) FROM generate_series(1, 40) AS id, generate_series(id, id * 200) AS n
 GROUP BY 1 ORDER BY 1;
-SELECT rows > 0, pending_rows > 0, bitmap_index_verify('large_keys') FROM bitmap_index_info('large_keys');
+SELECT rows, pending_rows > 0, bitmap_index_verify('large_keys') FROM bitmap_index_info('large_keys');
 SELECT checked($$SELECT count(*), sum(id) FROM large WHERE search @@ 'word30 & word4001'$$);
 
 SET client_min_messages = warning;

@@ -33,11 +33,14 @@ is($session->attempt(q{SET lock_timeout = '10s'; CALL add_texts(7, 20)}), '', 'w
 $held->resume;
 $session->run('CALL add_texts(21, 21)');
 is($session->run(q{SELECT rows - pending_rows, pending_rows FROM bitmap_index_info('words')}),
-	'13|48', 'a seal of the backlog ends between two rows');
+	'13|8', 'a seal of the backlog ends between two rows');
 is($session->run($state), join(',', 1 .. 21) . '|', 'every row is there');
 
 $session->run(q{TRUNCATE texts; CALL add_texts(1, 1)});
 $node->backup('before');
+
+my $count_pages = q{SELECT pg_relation_size('words') / 8192};
+my $pages = $session->run($count_pages);
 
 # The parts are the last that an insert writes. This place is within the fourth.
 my $within = $session->run(<<~'SQL');
@@ -56,10 +59,11 @@ my $recovered = Session->new($copy);
 
 $recovered->await('NOT pg_is_in_recovery()');
 
-my $parts = $recovered->run(q{SELECT pending_rows - 6 FROM bitmap_index_info('words')});
+my $parts = $recovered->run($count_pages) - $pages;
 
 ok($parts > 0 && $parts < 6, "the log ends with $parts of a row's six parts");
 is($recovered->run($state), '1|', 'which readers pass over');
+is($recovered->run(q{SELECT pending_rows FROM bitmap_index_info('words')}), 1, 'and do not count');
 $recovered->run('CALL add_texts(3, 3)');
 is($recovered->run($state), '1,3|', 'also with a row after them');
 $recovered->run('VACUUM texts');

@@ -27,7 +27,9 @@
 #include "pg/index/am/am.h"
 #include "pg/index/am/verify.h"
 #include "pg/index/storage/log.h"
+#include "pg/index/storage/retry.h"
 #include "pg/index/storage/shrink.h"
+#include "pg/index/storage/view.h"
 
 #if PG_VERSION_NUM < 160000
 #define object_ownercheck(catalog, object, role) pg_class_ownercheck(object, role)
@@ -45,6 +47,13 @@ typedef struct Totals
 	double table_pages;
 	double visible_pages;
 } Totals;
+
+typedef struct RowCount
+{
+	BitmapIndex *index;
+	Meta meta;
+	int64 pending;
+} RowCount;
 
 static void
 refuse_other_relation(Oid index)
@@ -133,21 +142,39 @@ for_each_index(Oid index, bool needs_owner, LOCKMODE lock, IndexAction *action, 
 }
 
 static void
+count_record(void *context, Span record)
+{
+	((RowCount *) context)->pending++;
+}
+
+/* The log numbers the parts of a long record as rows, so its records are counted by reading them.
+ */
+static void
+count_rows(void *context)
+{
+	RowCount *count = context;
+	IndexView view;
+
+	view_open_log(&view, count->index);
+	count->meta = view.meta;
+	count->pending = 0;
+	log_each_record(count->index, &view.meta, count_record, count);
+	view_close(&view);
+}
+
+static void
 add_to_totals(Relation heap, Relation rel, void *context)
 {
 	Totals *totals = context;
 	BlockNumber visible = 0;
-	Meta meta;
+	RowCount count = {.index = bitmap_index_of(rel)};
 
-	UnlockReleaseBuffer(log_lock_meta(bitmap_index_of(rel), BUFFER_LOCK_SHARE, &meta));
-
-	int64 pending = (int64) (log_row(meta.tail) - log_row(meta.head));
-
+	read_with_retries(count_rows, &count);
 	visibilitymap_count(heap, &visible, NULL);
-	totals->rows += (int64) (meta.rows - meta.dead_rows) + pending;
-	totals->dead_rows += (int64) meta.dead_rows;
-	totals->pending_rows += pending;
-	totals->segments += (int64) meta.segments;
+	totals->rows += (int64) (count.meta.rows - count.meta.dead_rows) + count.pending;
+	totals->dead_rows += (int64) count.meta.dead_rows;
+	totals->pending_rows += count.pending;
+	totals->segments += (int64) count.meta.segments;
 	totals->bytes += (int64) RelationGetNumberOfBlocks(rel) * BLCKSZ;
 	totals->table_pages += RelationGetNumberOfBlocks(heap);
 	totals->visible_pages += visible;

@@ -30,8 +30,8 @@ compare_sizes(const void *a, const void *b)
 	return (int) ((const SegmentEntry *) a)->rows - (int) ((const SegmentEntry *) b)->rows;
 }
 
-static void
-note_metapage(IndexView *view, BitmapIndex *index)
+void
+view_open_log(IndexView *view, BitmapIndex *index)
 {
 	*view = (IndexView){.index = index};
 	index->unprotected = false;
@@ -45,7 +45,7 @@ note_metapage(IndexView *view, BitmapIndex *index)
 void
 view_open_quietly(IndexView *view, BitmapIndex *index)
 {
-	note_metapage(view, index);
+	view_open_log(view, index);
 	view->directory = directory_read(index, &view->meta);
 }
 
@@ -54,7 +54,7 @@ view_open(IndexView *view, BitmapIndex *index)
 {
 	Directory *directory = &view->directory;
 
-	note_metapage(view, index);
+	view_open_log(view, index);
 	pause_point("view-opened");
 	*directory = directory_read(index, &view->meta);
 

@@ -32,6 +32,9 @@ extern void view_open(IndexView *view, BitmapIndex *index);
 /* For the planner, which a test that holds up a reader does not mean to hold up. */
 extern void view_open_quietly(IndexView *view, BitmapIndex *index);
 
+/* For a reader of the log alone: it leaves the directory empty. */
+extern void view_open_log(IndexView *view, BitmapIndex *index);
+
 /* Call it before any segment is opened.  Only the "columns" that have a bit can then be read. */
 extern void view_read_log(IndexView *view, uint32 columns);
 
