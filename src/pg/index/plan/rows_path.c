@@ -286,6 +286,11 @@ make_source_path(Match *match, List *leaves, Reading *reading)
 	Path *append = (Path *) create_append_path(root, table, paths, NIL, NIL, NULL, 0, false, -1);
 
 	append->pathtarget = target_of(root, given);
+
+	/* The server charges it for each row, but an index sends it one tuple for them all. */
+	append->total_cost = 0;
+	foreach (path, paths)
+		append->total_cost += ((Path *) lfirst(path))->total_cost;
 	return append;
 }
 
