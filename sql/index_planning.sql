@@ -58,6 +58,27 @@ VACUUM ANALYZE events;
 SELECT condition, coalesce(our_nodes(plan_of(format('SELECT 1 FROM events WHERE %s LIMIT 10', condition))) ~ 'BitmapRows', false)
 FROM unnest(ARRAY['kind % 2 >= 0', 'kind = 7']) AS condition;
 
+-- A few keys are searched for, by the column's own order, and may be repeated or NULL.
+CREATE TABLE people AS
+SELECT n AS id, md5(n::text)::uuid AS token, ('Name ' || n)::varchar AS name, ('Nick' || n)::citext AS nick
+FROM generate_series(1, 3000) AS n;
+CREATE INDEX ON people USING bitmap (id, token, name, nick);
+CREATE TABLE wanted AS
+SELECT id, token, name::text, (CASE WHEN id % 2 = 0 THEN lower(nick) ELSE nick END)::text AS nick
+FROM people, generate_series(1, id % 3) WHERE id < 10 UNION ALL SELECT NULL, NULL, NULL, NULL;
+VACUUM ANALYZE people, wanted;
+SELECT key, checked(format('SELECT count(*), sum(w.id) FROM people AS p JOIN wanted AS w ON p.%s = w.%1$s', key),
+                    format('SELECT count(*) FROM people AS p WHERE p.%s IN (SELECT w.%1$s FROM wanted AS w)', key))
+FROM unnest(ARRAY['id', 'token', 'name', 'nick::text']) AS key;
+
+-- A page is planned after the server has weighed its parallel sorts, and has freed some paths.
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SET min_parallel_table_scan_size = 0;
+SET max_parallel_workers_per_gather = 2;
+SELECT our_nodes(plan_of('SELECT * FROM events ORDER BY kind LIMIT 5')) ~ 'BitmapPage',
+       our_nodes(plan_of('SELECT * FROM even_events ORDER BY kind, id LIMIT 5 OFFSET 600')) ~ 'BitmapPage';
+
 -- A cursor can be updated through.
 BEGIN;
 SET LOCAL enable_seqscan = off;

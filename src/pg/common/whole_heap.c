@@ -45,6 +45,10 @@ reads_heap(const Path *path)
 		case T_SortPath:
 		case T_IncrementalSortPath:
 			return reads_heap(((const SortPath *) path)->subpath);
+		case T_WindowAggPath:
+			return reads_heap(((const WindowAggPath *) path)->subpath);
+		case T_LimitPath:
+			return reads_heap(((const LimitPath *) path)->subpath);
 		case T_GatherPath:
 			return reads_heap(((const GatherPath *) path)->subpath);
 		case T_GatherMergePath:
@@ -65,6 +69,21 @@ all_read_heap(List *paths)
 	return true;
 }
 
+/*
+ * The paths of a query's only table go on to its final relation as they are, where add_path() may
+ * free them.  From then on, only that relation's lists are safe to read.
+ */
+static const RelOptInfo *
+owner_of_paths(const PlannerInfo *root, const RelOptInfo *rel)
+{
+	List *final = root->upper_rels[UPPERREL_FINAL];
+
+	return final && ((RelOptInfo *) linitial(final))->pathlist &&
+				   bms_equal(rel->relids, root->all_baserels)
+			   ? linitial(final)
+			   : rel;
+}
+
 bool
 heap_is_whole_table(PlannerInfo *root, const RelOptInfo *rel)
 {
@@ -72,9 +91,10 @@ heap_is_whole_table(PlannerInfo *root, const RelOptInfo *rel)
 		return false;
 
 	const RangeTblEntry *entry = planner_rt_fetch(rel->relid, root);
+	const RelOptInfo *owner = owner_of_paths(root, rel);
 
-	if (entry->inh || entry->tablesample || rel->pathlist == NIL || !all_read_heap(rel->pathlist) ||
-		!all_read_heap(rel->partial_pathlist))
+	if (entry->inh || entry->tablesample || owner->pathlist == NIL ||
+		!all_read_heap(owner->pathlist) || !all_read_heap(owner->partial_pathlist))
 		return false;
 
 	Relation table = table_open(entry->relid, NoLock);

@@ -60,7 +60,8 @@ bucketing_make(List *expressions, int column)
 {
 	Bucketing *bucketing = palloc(sizeof(Bucketing));
 
-	*bucketing = (Bucketing){expressions, column, CurrentMemoryContext};
+	*bucketing =
+		(Bucketing){.expressions = expressions, .column = column, .memory = CurrentMemoryContext};
 	return bucketing;
 }
 

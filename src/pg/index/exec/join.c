@@ -16,6 +16,9 @@
 #include "pg/index/exec/condition.h"
 #include "pg/index/exec/join.h"
 
+/* Finding a value in a dictionary takes as long as looking so many up in a hash table. */
+#define PROBES_PER_SEARCH 32
+
 /* Items of one batch with their entries, as they are gathered for the next step. */
 typedef struct Pairs
 {
@@ -220,28 +223,83 @@ test_rows(void *context, Items *items)
 	return (Vector){kept, NULL};
 }
 
-void
-join_narrow(LookupJoin *join, Scope *scope, Word *marks)
+/* A cast without a function does not promise that every value has one of the other type. */
+static bool
+have_same_values(Oid a, Oid b)
 {
-	if (keeps_matched(join) && keeps_unmatched(join) && !join->table.spill && join_is_blind(join))
+	a = getBaseType(a);
+	b = getBaseType(b);
+	return (a == VARCHAROID ? TEXTOID : a) == (b == VARCHAROID ? TEXTOID : b);
+}
+
+/*
+ * Looks for each of a few keys in the column's dictionary.  That goes by the column's own order,
+ * in which other values may be equal to a key too.
+ */
+static void
+narrow_by_search(const LookupJoin *join, Scope *scope, Word *marks)
+{
+	const LookupTable *table = &join->table;
+	const Input *input = join->key_input;
+
+	if (table->layout.count > 1 || table->of_integers || table->spill || !join_is_blind(join) ||
+		input_is_document(scope, input) ||
+		!have_same_values(input->type.oid, table->layout.fields->type.oid) ||
+		table->key_count * PROBES_PER_SEARCH >
+			Min(marks_count(marks, scope->rows), scope->columns[input->plan.source]->code_count))
 		return;
 
+	MemoryContext caller = MemoryContextSwitchTo(scope->batch_memory);
+	SearchSpec spec = {.column = input->plan.source,
+					   .kind = SEARCH_EQUAL,
+					   .argument_type = scope->types.types[input->plan.source].class_type,
+					   .any = true};
+	NullableDatum keys = {lookup_table_key_array(table), false};
+
+	search_narrow(search_prepare(&scope->types, spec, keys), scope->columns[spec.column], true,
+				  marks);
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(scope->batch_memory);
+}
+
+/* Keeps just the rows whose keys have entries, or just the others; false if that would be slow. */
+static bool
+narrow_by_integers(const LookupJoin *join, Scope *scope, bool matched, Word *marks)
+{
 	Column *column = term_column(linitial(join->keys), scope);
 	Word *codes =
 		column ? lookup_table_codes(&join->table, column, marks_count(marks, scope->rows)) : NULL;
 
 	if (!codes)
-	{
-		test_narrow(
-			scope,
-			(RowTest){test_rows, join, join->key_needs, join_is_blind(join), has_quick_keys(join)},
-			marks);
-		return;
-	}
-	if (keeps_unmatched(join))
+		return false;
+	if (!matched)
 		marks_apply(BIT_XOR, codes, marks_all(column->code_count), column->code_count);
 	narrow_to_marked_codes(column, codes, marks);
 	pfree(codes);
+	return true;
+}
+
+void
+join_sieve(const LookupJoin *join, Scope *scope, Word *marks)
+{
+	if (!keeps_unmatched(join) && join_is_blind(join) &&
+		!narrow_by_integers(join, scope, true, marks))
+		narrow_by_search(join, scope, marks);
+}
+
+void
+join_narrow(LookupJoin *join, Scope *scope, Word *marks)
+{
+	if (keeps_matched(join) && keeps_unmatched(join) && !join->table.spill && join_is_blind(join))
+		return;
+	if (narrow_by_integers(join, scope, !keeps_unmatched(join), marks))
+		return;
+	if (!keeps_unmatched(join))
+		narrow_by_search(join, scope, marks);
+	test_narrow(
+		scope,
+		(RowTest){test_rows, join, join->key_needs, join_is_blind(join), has_quick_keys(join)},
+		marks);
 }
 
 static Pairs

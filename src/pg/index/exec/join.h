@@ -42,6 +42,9 @@ extern bool join_is_condition(const LookupJoin *join);
 extern bool join_is_blind(const LookupJoin *join);
 extern void join_narrow(LookupJoin *join, Scope *scope, Word *marks);
 
+/* Before join_items(): drops rows that can have no entry, where that is quick.  It is blind. */
+extern void join_sieve(const LookupJoin *join, Scope *scope, Word *marks);
+
 extern void join_items(LookupJoin *join, Items *items, ItemsVisitor *visit, void *context);
 
 /* After all rows: gives the entries that it owes, each with the one item, which is all NULLs. */

@@ -38,8 +38,9 @@ equality_is_of_bytes(Oid equals, Oid collation)
 KeyField
 key_field(Oid type, Oid equals, Oid collation)
 {
-	KeyField field = {value_type_of(type),
-					  OidIsValid(equals) && !equality_is_of_bytes(equals, collation), collation};
+	KeyField field = {.type = value_type_of(type),
+					  .is_loose = OidIsValid(equals) && !equality_is_of_bytes(equals, collation),
+					  .collation = collation};
 	RegProcedure hash;
 
 	if (!field.is_loose)

@@ -6,6 +6,7 @@
 
 #include "executor/nodeHash.h"
 #include "miscadmin.h"
+#include "utils/array.h"
 #include "utils/memutils.h"
 
 #include "index/lanes.h"
@@ -70,7 +71,7 @@ forget_part(LookupTable *table)
 	for (LookupColumn *column = table->columns; column < table->columns + table->column_count;
 		 column++)
 	{
-		*column = (LookupColumn){column->field, column->batch};
+		*column = (LookupColumn){.field = column->field, .batch = column->batch};
 		add_classes(table, column, nulls, FIRST_ENTRY, 0);
 	}
 	MemoryContextSwitchTo(caller);
@@ -552,4 +553,23 @@ lookup_table_codes(const LookupTable *table, Column *column, uint32 rows)
 			if (read_integer(key_table_next(&table->keys, &place), &integer))
 				mark_code(column, integer, codes);
 	return codes;
+}
+
+Datum
+lookup_table_key_array(const LookupTable *table)
+{
+	const KeyField *field = table->layout.fields;
+	Datum *values = palloc(table->keys.count * sizeof(Datum));
+	int count = 0;
+
+	for (size_t place = 0; place < table->keys.entries_used;)
+	{
+		const uint8 *at = key_table_next(&table->keys, &place).bytes;
+		NullableDatum key = key_read_value(field, &at);
+
+		values[count] = key.value;
+		count += !key.isnull;
+	}
+	return PointerGetDatum(construct_array(values, count, field->type.oid, field->type.length,
+										   field->type.by_value, field->type.align));
 }

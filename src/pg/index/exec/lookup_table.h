@@ -90,6 +90,9 @@ extern void lookup_table_find(LookupTable *table, const FieldValues *keys, uint3
 /* Marks the codes of an integer column that are keys; NULL if that would take too long. */
 extern Word *lookup_table_codes(const LookupTable *table, Column *column, uint32 rows);
 
+/* The keys as an array, if they have one field and are hashed. */
+extern Datum lookup_table_key_array(const LookupTable *table);
+
 /* Goes on to the next part; false if there is none. */
 extern bool lookup_table_advance(LookupTable *table);
 extern void lookup_table_rewind(LookupTable *table);

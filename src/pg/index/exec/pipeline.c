@@ -289,6 +289,17 @@ narrow_by_steps(Pipeline *pipeline, int first, int end, Word *marks)
 	conditions_narrow(scope, conditions, marks);
 }
 
+/* A join that is more than a condition can still rule rows out, if it is the next step. */
+static void
+sieve_by_next_join(Pipeline *pipeline, Word *marks)
+{
+	int next = pipeline->row_steps;
+
+	if (next < pipeline->plan.step_count && pipeline->steps[next].join &&
+		marks_any(marks, pipeline->scope.rows))
+		join_sieve(pipeline->steps[next].join, &pipeline->scope, marks);
+}
+
 bool
 pipeline_check_rows(Pipeline *pipeline, Word *marks)
 {
@@ -303,6 +314,8 @@ pipeline_check_rows(Pipeline *pipeline, Word *marks)
 		source_keep_wanted(&pipeline->source, marks);
 	}
 	narrow_by_steps(pipeline, done, pipeline->row_steps, marks);
+	if (pipeline->blind_steps < pipeline->row_steps)
+		sieve_by_next_join(pipeline, marks);
 	scope->marked = marks_count(marks, scope->rows);
 	pipeline->items_given += scope->marked;
 	if (scope->marked > 0)
@@ -320,6 +333,8 @@ narrow_blindly(Pipeline *pipeline, Word *marks)
 	narrow_by_steps(pipeline, 0, next, marks);
 	if (condition && condition->sieve)
 		conditions_narrow(&pipeline->scope, list_make1(condition->sieve), marks);
+	if (next == pipeline->row_steps)
+		sieve_by_next_join(pipeline, marks);
 }
 
 static bool

@@ -5,16 +5,24 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/memutils.h"
 
 #include "index/batch.h"
 #include "index/derived_column.h"
+#include "pg/index/exec/decimal.h"
 #include "pg/index/exec/scope.h"
 
 /* About what the values of one batch may take. */
 #define BATCH_BYTES (1 << 20)
+
+/* What all the memos may take beside work_mem, so that a tiny work_mem costs no speed. */
+#define MEMO_BYTES_MIN ((size_t) 12 << 20)
+
+#define CODES_PER_READ_ROW 2
+#define CODES_PER_TRIAL_READ 32
 
 static void
 describe_field(Scope *scope, InputPlan input, Node *expression)
@@ -117,6 +125,8 @@ scope_enter_segment(Scope *scope, Segment *segment, const int8 *numbers)
 		scope->stored[i] = numbers[i] == NO_COLUMN ? NULL : segment_column(segment, numbers[i]);
 		scope->columns[i] = scope->fields[i] ? derive_plain_column(scope->rows, 1, &(CodedRows){0})
 											 : scope->stored[i];
+		scope->decimals[i] = NULL;
+		scope->numerics_read[i] = 0;
 		width += scope->stored[i] ? column_mean_bytes(scope->stored[i]) : 0;
 	}
 	scope->batch_limit = (uint32) Min(BATCH_BYTES / width + 1, BATCH_ITEMS);
@@ -141,6 +151,34 @@ scope_forget_derived(Scope *scope)
 {
 	scope->segment_number += scope->derived_fields != 0;
 	scope->derived_fields = 0;
+}
+
+bool
+scope_memos_are_full(const Scope *scope)
+{
+	return scope->memo_bytes > (size_t) work_mem * 1024 + MEMO_BYTES_MIN;
+}
+
+const Datum *
+scope_decimals(Scope *scope, int number, uint32 count)
+{
+	Column *column = scope->columns[number];
+	uint32 null = column->stored.value_count;
+
+	scope->numerics_read[number] += count;
+	if (scope->decimals[number] || scope->numerics_read[number] < null / CODES_PER_TRIAL_READ ||
+		scope->marked < null / CODES_PER_READ_ROW || scope_memos_are_full(scope))
+		return scope->decimals[number];
+
+	MemoryContext caller = MemoryContextSwitchTo(scope->segment_memory);
+	Datum *decimals = host_alloc((null + 1) * sizeof(Datum));
+
+	for (uint32 code = 0; code < null; code++)
+		decimals[code] = pack_numeric_bytes(column_bytes(column, code));
+	decimals[null] = 0;
+	scope->memo_bytes += null * sizeof(Datum);
+	MemoryContextSwitchTo(caller);
+	return scope->decimals[number] = decimals;
 }
 
 Node *

@@ -66,6 +66,8 @@ typedef struct Scope
 	Column *stored[COLUMNS_MAX];  /* what searches read */
 	Column *columns[COLUMNS_MAX]; /* the same, but a field has a single code until it is derived */
 	Needs derived_fields;
+	Datum *decimals[COLUMNS_MAX];
+	uint64 numerics_read[COLUMNS_MAX];
 	RowFetch *fetch_row;
 	void *fetch_context;
 	Bitmapset *never_null; /* attributes of the fetched rows that are known to have no NULL */
@@ -92,6 +94,15 @@ extern void scope_derive(Scope *scope, Needs needs, const Word *marks);
 
 /* For a caller that goes on to other rows of the same segment. */
 extern void scope_forget_derived(Scope *scope);
+
+/* May no more of this segment be remembered? */
+extern bool scope_memos_are_full(const Scope *scope);
+
+/*
+ * All the values of a column of numerics, packed, for a caller that wants "count" of them.  They
+ * are far sooner read in order than row by row.  NULL until that has proved worth it.
+ */
+extern const Datum *scope_decimals(Scope *scope, int column, uint32 count);
 
 /* The field of jsonb that an input is, or is a part of; or NULL. */
 static inline Field *

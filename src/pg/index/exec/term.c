@@ -28,9 +28,6 @@ typedef struct Memo
 	bool has_nulls;
 } Memo;
 
-/* What all the memos may take beside work_mem, so that a tiny work_mem costs no speed. */
-#define MEMO_BYTES_MIN ((size_t) 12 << 20)
-
 /* The results of CASE, COALESCE, AND or OR so far, and the items that are still to be decided. */
 typedef struct Choice
 {
@@ -126,8 +123,14 @@ read_column(const Term *term, Items *items)
 		column_integers(column, codes, items->count, (int64 *) values);
 		return (Vector){values, nulls};
 	}
+
+	const Datum *decimals =
+		term->packed ? scope_decimals(items->scope, term->input->plan.source, items->count) : NULL;
+
 	for (uint32 i = 0; i < items->count; i++)
-		if (code_is_null(column, codes[i]))
+		if (decimals)
+			values[i] = decimals[codes[i]];
+		else if (code_is_null(column, codes[i]))
 			values[i] = 0;
 		else if (term->packed)
 			values[i] = pack_numeric_bytes(column_bytes(column, codes[i]));
@@ -259,12 +262,6 @@ repeat_fixed(Term *term, Items *items)
 	return (Vector){values, fixed.isnull ? memset(items_buffer(items), true, items->count) : NULL};
 }
 
-static bool
-memos_are_full(const Scope *scope)
-{
-	return scope->memo_bytes > (size_t) work_mem * 1024 + MEMO_BYTES_MIN;
-}
-
 static Memo *
 start_memo(Scope *scope, uint32 classes, const Buckets *buckets)
 {
@@ -338,7 +335,7 @@ memo_for(Term *term, const Items *items)
 		term->memo_by_bucket = start_memo(scope, buckets->count, buckets);
 	if (buckets)
 		return term->memo_by_bucket;
-	if (!term->memo && !memos_are_full(scope) &&
+	if (!term->memo && !scope_memos_are_full(scope) &&
 		!(of_column && (classes > 2 * scope->marked || classes > scope->rows - scope->rows / 8)))
 		term->memo = start_memo(scope, classes, NULL);
 	return term->memo;
@@ -349,7 +346,7 @@ remember(Term *term, Items *items)
 {
 	Memo *memo = memo_for(term, items);
 
-	if (!memo || (memo->unknown > 0 && !term->type.by_value && memos_are_full(items->scope)))
+	if (!memo || (memo->unknown > 0 && !term->type.by_value && scope_memos_are_full(items->scope)))
 		return evaluate(linitial(term->arguments), items);
 
 	const uint32 *classes = input_classes(term->input, items);

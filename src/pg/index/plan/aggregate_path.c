@@ -15,7 +15,7 @@
 #include "pg/index/plan/group_cost.h"
 #include "pg/index/plan/rows_path.h"
 
-#define CHEAPER_THAN_AGG 0.9
+#define CHEAPER_THAN_AGG 0.5
 
 typedef struct AggregatePath
 {
@@ -102,7 +102,7 @@ make_path(const Goal *goal, Path *child, const RowsPath *rows, List *inputs)
 	path->outputs = shape.outputs;
 	path->having = goal->having;
 	cost_qual_eval(&having, goal->having, goal->root);
-	estimate.cost = Min(estimate.cost, least_cost_of_agg(goal, rows));
+	estimate.cost = Min(estimate.cost, least_cost_of_agg(goal, rows)) + estimate.sorting;
 	costs->rows = clamp_row_est(Min(goal->rows, estimate.groups));
 	costs->startup_cost =
 		rows->reading.cost + estimate.cost + having.startup + goal->target->cost.startup;
@@ -116,7 +116,11 @@ static Path *
 path_of_route(const Goal *goal, const Route *route, Refusal *refusal)
 {
 	const Shape *shape = goal->shape;
-	Request request = {goal->root, route, shape->inputs, true, NULL, shape->unnested};
+	Request request = {.root = goal->root,
+					   .route = route,
+					   .outputs = shape->inputs,
+					   .for_aggregate = true,
+					   .unnested = shape->unnested};
 
 	for (int i = -1; (i = bms_next_member(shape->counted, i)) >= 0;)
 		if ((Index) list_nth_node(Var, shape->inputs, i)->varno == route->table->relid)

@@ -43,7 +43,9 @@
 #define BYTES_PER_INTEGER 2.0 /* packed in a dictionary */
 
 #define PER_LOOKUP 3000.0
-#define PER_ENTRY 20.0
+#define PER_ENTRY 60.0
+#define ENTRIES_PER_LOOP 8.0
+#define PER_SEARCHED_KEY 700.0
 #define PER_ENTRY_COLUMN 20.0
 #define PER_ENTRY_FROM_TUPLE 10.0
 #define PER_MEMBER 2.0 /* an entry that is a bit */
@@ -372,7 +374,8 @@ has_integer_key(const MatchedStep *step)
 
 /* Sets "parts" to how many times the lookup makes the index be read. */
 static Cost
-cost_of_filling(const MatchedStep *step, const Path *path, bool is_quick, double *parts)
+cost_of_filling(const MatchedStep *step, const Path *path, bool is_quick, double items,
+				double *parts)
 {
 	int columns = list_length(step->entries) - step->plan.key_count;
 	bool is_set = has_integer_key(step) && columns == 0 && !(step->plan.gives & GIVES_ENTRIES);
@@ -383,10 +386,13 @@ cost_of_filling(const MatchedStep *step, const Path *path, bool is_quick, double
 
 	Cost own = nanoseconds(each * (*parts > 1 ? 2 : 1) + (is_quick ? 0 : PER_ENTRY_FROM_TUPLE));
 
-	/* The server charges this for a row of a Hash, which takes longer than an entry does. */
-	Cost hashing = cpu_tuple_cost + step->plan.key_count * cpu_operator_cost;
-
-	return path->total_cost + nanoseconds(PER_LOOKUP) + path->rows * Min(own, hashing);
+	/*
+	 * With many items the rival is a Hash Join, which is slower at this but is charged far less.
+	 * With few it is a nested loop, whose price is about true.
+	 */
+	if (items * ENTRIES_PER_LOOP >= path->rows)
+		own = Min(own, cpu_tuple_cost + step->plan.key_count * cpu_operator_cost);
+	return path->total_cost + nanoseconds(PER_LOOKUP) + path->rows * own;
 }
 
 static Cost
@@ -400,11 +406,18 @@ cost_of_finding(const Match *match, const MatchedStep *step, double items, doubl
 				  (has_integer_key(step) ? 0 : met * (PER_HASHED_KEY + PER_PROBE / Max(parts, 1)));
 	int column = column_of(&match->scope, linitial(keys));
 
-	/* A few integers are looked for in the index, and not the other way round. */
-	if (has_integer_key(step) && column != NO_COLUMN &&
-		census_of_column(match, column)->has_postings)
-		time = fmin(time, step->route->other->rows * reading->segments * PER_POSTING +
-							  pairs / items * reading->table_rows * PER_POSTED_ROW);
+	/* A few keys are looked for in the index, and not the other way round. */
+	if (column != NO_COLUMN && step->plan.key_count == 1 &&
+		!(step->plan.gives & GIVES_UNMATCHED_ROWS))
+	{
+		double searches = step->route->other->rows * reading->segments *
+						  (has_integer_key(step) ? PER_POSTING : PER_SEARCHED_KEY);
+		double rows = census_of_column(match, column)->has_postings
+						  ? pairs / items * reading->table_rows * PER_POSTED_ROW
+						  : items * 2 * PER_CODE;
+
+		time = fmin(time, searches + rows);
+	}
 
 	Cost cost = nanoseconds(time);
 	ListCell *cell;
@@ -455,7 +468,7 @@ cost_rows(CustomPath *path, const Match *match, List *quick_lookups, Reading *re
 				break;
 			case STEP_LOOKUP:
 				filling += cost_of_filling(step, list_nth(path->custom_paths, lookups + 1),
-										   list_nth_int(quick_lookups, lookups), &parts);
+										   list_nth_int(quick_lookups, lookups), items, &parts);
 				reading_cost += cost_of_finding(match, step, items, parts, reading);
 				items *= step->route->rel->rows / Max(step->route->before->rel->rows, 1);
 				passes *= Max(parts, 1);

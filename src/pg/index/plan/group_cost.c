@@ -44,6 +44,7 @@ typedef struct Estimator
 	List *inputs;
 	const Match *match;
 	const Reading *reading;
+	GroupEstimate *estimate;
 } Estimator;
 
 /* A pass, with its keys and arguments in the match's terms. */
@@ -140,6 +141,7 @@ cost_of_pass(const Estimator *estimator, const PassWork *work, double *hashed)
 	bool is_counted = !work->arguments || combinations * ROWS_PER_COMBINATION < work->items;
 	double items = is_counted ? combinations : work->items;
 	Cost cost = 0;
+	Cost apart = 0;
 	ListCell *cell;
 
 	*hashed = classes_met(classes_of(match, work->keys, reading), work->items, reading->segments);
@@ -150,7 +152,10 @@ cost_of_pass(const Estimator *estimator, const PassWork *work, double *hashed)
 			cost +=
 				cost_of_pages(match, input_of(&match->scope, lfirst(cell)), work->items, reading);
 	foreach (cell, work->arguments)
-		cost += cost_of_term(match, lfirst(cell), items, reading);
+		apart += cost_of_term(match, lfirst(cell), items, reading);
+
+	/* Arguments that share a column read it once. */
+	cost += fmin(apart, cost_of_term(match, (Node *) work->arguments, items, reading));
 	return cost + nanoseconds(reading->segments * PER_PASS + work->items * digits * PER_DIGIT +
 							  items * work->aggregate_time +
 							  *hashed * (PER_HASHED_ITEM + work->loose_fields * PER_LOOSE_FIELD +
@@ -227,11 +232,12 @@ cost_of_distinct_values(const Estimator *estimator, int number, PassWork work)
 	cost += cost_of_pass(estimator, &work, &hashed);
 
 	double values = groups_of(estimator, work.keys, work.items);
-	bool is_sorted = estimator->shape->aggregates[number].kind->of_sorted != NULL;
 
+	if (estimator->shape->aggregates[number].kind->of_sorted)
+		estimator->estimate->sorting +=
+			nanoseconds(values * log2(values + 1) * PER_SORTED_COMPARISON);
 	return cost + cost_of_spilling(estimator, work.keys, values, 0, hashed) +
-		   nanoseconds(values * (PER_DISTINCT_VALUE +
-								 (is_sorted ? log2(values + 1) * PER_SORTED_COMPARISON : 0)));
+		   nanoseconds(values * PER_DISTINCT_VALUE);
 }
 
 static bool
@@ -318,11 +324,11 @@ cost_of_set(const Estimator *estimator, PassWork work, double groups)
 GroupEstimate
 estimate_groups(Shape *shape, List *inputs, const Match *match, const Reading *reading)
 {
-	Estimator estimator = {shape, inputs, match, reading};
+	GroupEstimate estimate = {0};
+	Estimator estimator = {shape, inputs, match, reading, &estimate};
 	const GroupingPlan *plan = &shape->plan;
 	PassWork *works = palloc(plan->set_count * sizeof(PassWork));
 	double *groups = palloc(plan->set_count * sizeof(double));
-	GroupEstimate estimate = {0};
 
 	for (int set = 0; set < plan->set_count; set++)
 	{

@@ -11,6 +11,7 @@
 typedef struct GroupEstimate
 {
 	Cost cost;
+	Cost sorting; /* of the values of percentiles, beside that */
 	double groups;
 } GroupEstimate;
 

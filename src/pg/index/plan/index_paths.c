@@ -11,8 +11,7 @@
 #include "pg/index/plan/page_path.h"
 #include "pg/index/plan/rows_path.h"
 
-/* A query of many tables has thousands of joins.  Only the small ones, and the whole, get a path.
- */
+/* A query of many tables has thousands of joins.  Only small ones, and the whole, get a path. */
 #define LOOKUPS_IN_PARTIAL_JOIN 2
 
 #define SWITCHED_OFF "bitmap.enable_index_aggregate is off"
@@ -47,7 +46,7 @@ add_index_scan_paths(PlannerInfo *root, RelOptInfo *rel)
 	/* Under an Append each partition gives its own rows. */
 	Route *route = palloc(sizeof(Route));
 
-	*route = (Route){rel, rel};
+	*route = (Route){.table = rel, .rel = rel};
 	add_rows_path(root, route, rel, rel->reltarget);
 }
 

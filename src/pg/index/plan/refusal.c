@@ -57,7 +57,5 @@ report_refusal(PlannerInfo *root, const RelOptInfo *table, Refusal refusal)
 		refusal_hook(entry->relid, reason);
 	else
 		ereport(NOTICE, errmsg("the bitmap index on \"%s\" does not answer this query: %s",
-							   OidIsValid(entry->relid) ? get_rel_name(entry->relid)
-														: entry->eref->aliasname,
-							   reason));
+							   get_rel_name(entry->relid), reason));
 }

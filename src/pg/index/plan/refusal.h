@@ -7,7 +7,7 @@
 
 #include "nodes/pathnodes.h"
 
-#define NO_ROUTE "a table is not joined by equal keys, or depends on another's rows"
+#define NO_ROUTE "a table or function is not joined by equal keys, or depends on another's rows"
 #define COSTS_MORE "an ordinary plan is estimated to cost less"
 
 /* Start one as all zeros. */

@@ -111,7 +111,8 @@ note_indexed_table(PlannerInfo *root, RelOptInfo *rel)
 		IS_OTHER_REL(rel) ? find_base_rel(root, bms_singleton_member(rel->top_parent_relids)) : rel;
 	Atlas *atlas = atlas_of(root);
 
-	keep_if_better(atlas ? atlas : make_atlas(root, table), &(Route){table, table});
+	keep_if_better(atlas ? atlas : make_atlas(root, table->rtekind == RTE_RELATION ? table : rel),
+				   &(Route){.rel = table, .table = table});
 }
 
 RelOptInfo *

@@ -318,8 +318,10 @@ add_aggregate(Shaper *shaper, Node *result)
 	Aggregate *aggregate = &shape->aggregates[shape->plan.aggregate_count];
 	AggregatePlan *plan = &shape->plan.aggregates[shape->plan.aggregate_count++];
 
-	*plan = (AggregatePlan){add_output(shape, result, 0), shape->plan.key_count, 0, NO_POSITION,
-							NO_POSITION};
+	*plan = (AggregatePlan){.output = add_output(shape, result, 0),
+							.first_argument = shape->plan.key_count,
+							.first_direct = NO_POSITION,
+							.filter = NO_POSITION};
 	if (!aggregate_recognize(result, false, aggregate))
 		return refuse(shaper->refusal, "it cannot compute %s", result);
 
@@ -380,7 +382,7 @@ Shape *
 make_shape(PlannerInfo *root, List *clauses, PathTarget *target, List *having, Refusal *refusal)
 {
 	Shape *shape = palloc0(sizeof(Shape));
-	Shaper shaper = {root, refusal, shape};
+	Shaper shaper = {.root = root, .refusal = refusal, .shape = shape};
 	ListCell *cell;
 
 	if (!add_group_keys(&shaper, clauses) || collect_results((Node *) target->exprs, &shaper) ||

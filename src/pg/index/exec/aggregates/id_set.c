@@ -68,7 +68,8 @@ add_codes(Aggregate *aggregate, Targets targets, Items *items, int number)
 	Gathering *gathering = aggregate->scratch;
 
 	if (gathering->segment_number != scope->segment_number)
-		*gathering = (Gathering){scope->segment_number, {.column = scope->columns[number]}};
+		*gathering = (Gathering){.segment_number = scope->segment_number,
+								 .gatherer = {.column = scope->columns[number]}};
 	if (gathering->group != targets.group)
 		settle(aggregate, targets.states);
 	if (gathering->short_runs >= SHORT_RUNS_MAX)

@@ -43,7 +43,7 @@ group_finder_start(GroupFinder *finder, Scope *scope, Buckets *const *buckets, u
 	finder->generation = finder->table->generation - 1;
 	for (int i = -1; (i = bms_next_member(finder->inputs, i)) >= 0;)
 	{
-		Digit digit = {&scope->inputs[i]};
+		Digit digit = {.input = &scope->inputs[i]};
 
 		if (digit.input->plan.kind != INPUT_LOOKUP && (digit.input->needs & NEEDS_ROWS))
 			return;

@@ -35,7 +35,11 @@ group_table_make(const KeyLayout *layout, List *aggregates, size_t memory_limit,
 	GroupTable *table = MemoryContextAlloc(memory, sizeof(GroupTable));
 	ListCell *cell;
 
-	*table = (GroupTable){layout, aggregates, 0, memory_limit, spill_memory, memory};
+	*table = (GroupTable){.layout = layout,
+						  .aggregates = aggregates,
+						  .memory_limit = memory_limit,
+						  .spill_memory = spill_memory,
+						  .memory = memory};
 	table->state_memory = AllocSetContextCreate(memory, "bitmap states", ALLOCSET_SMALL_MINSIZE,
 												ALLOCSET_SMALL_INITSIZE, 64 * 1024);
 	table->keys = key_table_for(layout);
@@ -185,16 +189,9 @@ forget_groups(GroupTable *table)
 	table->keys_offered = 0;
 }
 
-void
-group_table_spill(GroupTable *table)
+static void
+write_groups(GroupTable *table)
 {
-	if (table->drain)
-	{
-		table->drain(table->drain_context);
-		forget_groups(table);
-		return;
-	}
-
 	MemoryContext caller = MemoryContextSwitchTo(table->memory);
 	RecordWriter payload = {0};
 	size_t place = 0;
@@ -210,10 +207,19 @@ group_table_spill(GroupTable *table)
 		spill_add(table->spill, key_table_next(&table->keys, &place), record_span(&payload));
 	}
 	MemoryContextSwitchTo(caller);
+}
 
+void
+group_table_spill(GroupTable *table)
+{
 	/* Now and then the keys are looked up again, in case they have begun to repeat. */
-	table->passes_through = !table->is_read &&
-							table->generation % TRIAL_INTERVAL != TRIAL_INTERVAL - 1 &&
+	bool is_trial = table->generation % TRIAL_INTERVAL == TRIAL_INTERVAL - 1;
+
+	if (table->drain)
+		table->drain(table->drain_context);
+	else
+		write_groups(table);
+	table->passes_through = !table->is_read && !is_trial &&
 							table->keys_offered < table->keys.count + table->keys.count / 2;
 	forget_groups(table);
 }

@@ -340,7 +340,7 @@ add_table(Grouping *grouping, const KeyLayout *layout, List *aggregates)
 static void
 start_run(void *context)
 {
-	static Aggregate count = {&count_aggregate};
+	static Aggregate count = {.kind = &count_aggregate};
 	Grouping *grouping = context;
 	ListCell *cell;
 

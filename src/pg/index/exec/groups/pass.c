@@ -348,7 +348,10 @@ void
 pass_run(Pass *pass, const Word *marks)
 {
 	Scope *scope = &pass->pipeline->scope;
-	Visit visit = {pass, scope, list_nth(pass->pool->tables, pass->table), marks};
+	Visit visit = {.pass = pass,
+				   .scope = scope,
+				   .table = list_nth(pass->pool->tables, pass->table),
+				   .marks = marks};
 	Word *filtered = NULL;
 
 	pass->finder.table = visit.table;

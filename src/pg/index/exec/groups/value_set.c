@@ -284,12 +284,13 @@ value_set_start(ValueSet *set, TablePool *pool)
 		AllocSetContextCreate(CurrentMemoryContext, "bitmap values", ALLOCSET_DEFAULT_SIZES);
 	Delivery *delivery = set->delivery = MemoryContextAlloc(memory, sizeof(Delivery));
 
-	*delivery = (Delivery){set,
-						   pool,
-						   list_nth(pool->tables, set->table),
-						   list_nth(pool->tables, set->group_table),
-						   memory,
-						   AllocSetContextCreate(memory, "bitmap batch", ALLOCSET_DEFAULT_SIZES)};
+	*delivery = (Delivery){
+		.set = set,
+		.pool = pool,
+		.values = list_nth(pool->tables, set->table),
+		.groups = list_nth(pool->tables, set->group_table),
+		.memory = memory,
+		.batch_memory = AllocSetContextCreate(memory, "bitmap batch", ALLOCSET_DEFAULT_SIZES)};
 
 	/* The sort brings a value's repeats together, and goes to disk itself. */
 	if (set->orders)
