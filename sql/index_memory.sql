@@ -51,6 +51,24 @@ SELECT checked('SELECT buyer, count(*), sum(12 / size) FILTER (WHERE size > 0), 
                        count(DISTINCT size) FILTER (WHERE size < 4), count(*) FILTER (WHERE size = 9)
                 FROM orders GROUP BY 1');
 
+-- The largest of many groups: where a few stand out, where none does, and where a FILTER leaves them few rows.
+CREATE TABLE clicks AS
+SELECT CASE WHEN n % 4 = 0 THEN nullif(n % 97 * (n % 89) % 60, 5) ELSE n END AS who, (n % 3)::numeric(5, 1) AS size,
+       timestamp '2025-01-01' + n * interval '1 second' AS at, md5((n / 2)::text) AS page
+FROM generate_series(1, 240000) AS n;
+CREATE INDEX ON clicks USING bitmap (who, size, at, page) WITH (segment_rows = 100000);
+VACUUM ANALYZE clicks;
+RESET work_mem;
+SELECT checked(query), forced(query) @? '$.** ? (@."Segments Read" == 6)' AS twice, forced(query) @? '$.** ? (@."Segments Read" == 9)' AS thrice
+FROM unnest(ARRAY[
+    'SELECT who, size, count(*), max(page) FROM clicks GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT 3',
+    'SELECT who, size, extract(hour FROM at), count(who) FROM clicks GROUP BY 1, 2, 3 ORDER BY 4 DESC, 1, 2, 3 LIMIT 2 OFFSET 5',
+    'SELECT left(page, 8), size, count(*) FROM clicks GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT 2',
+    'SELECT who, size, count(*) FILTER (WHERE who > 100) FROM clicks GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT 3',
+    'SELECT who, size, count(*), sum(1 / (who - 1001)) FROM clicks GROUP BY 1, 2 ORDER BY 3 DESC, 1, 2 LIMIT 3']) AS query
+WHERE query !~ '1001' OR fault(query) IS NOT NULL;
+SET work_mem = '64kB';
+
 -- This function looks at the connection's memory now and then, while rows come in and while groups go out.
 CREATE TABLE visits AS SELECT n AS id, n % 25000 AS visitor, n % 2 AS side FROM generate_series(1, 50000) AS n;
 CREATE INDEX ON visits USING bitmap (id, visitor, side) WITH (segment_rows = 5000);

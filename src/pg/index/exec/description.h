@@ -130,6 +130,7 @@ typedef struct TopGroupsPlan
 	int64 count; /* 0 if all groups are wanted */
 	int aggregate;
 	bool descending;
+	double sketched_groups; /* how many there may be, if a sketch is to rule most of them out */
 } TopGroupsPlan;
 
 typedef struct GroupingPlan

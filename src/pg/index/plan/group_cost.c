@@ -15,6 +15,7 @@
 #include "utils/selfuncs.h"
 
 #include "pg/index/exec/aggregates/catalog.h"
+#include "pg/index/exec/condition.h"
 #include "pg/index/plan/group_cost.h"
 #include "pg/index/plan/harmless.h"
 #include "pg/index/plan/scan_cost.h"
@@ -32,6 +33,7 @@
 
 #define BYTES_PER_GROUP 40.0
 #define GROUPS_IN_CACHE 20000.0
+#define SKETCHED_GROUPS_MIN 100000.0
 #define ROWS_PER_COMBINATION 12.0
 
 /* A set of ids takes a bit for each integer in their range, or two bytes for each id. */
@@ -321,6 +323,36 @@ cost_of_set(const Estimator *estimator, PassWork work, double groups)
 	return cost + cost_of_spilling(estimator, work.keys, groups, state_bytes, all_hashed);
 }
 
+/* See sketch.h.  The rows that it drops must have no expression that could raise an error. */
+static bool
+suits_sketch(const Estimator *estimator, double groups)
+{
+	const Shape *shape = estimator->shape;
+	const GroupingPlan *plan = &shape->plan;
+	const Match *match = estimator->match;
+	ListCell *cell;
+
+	if (plan->top.count == 0 || !plan->top.descending || plan->set_count > 1 ||
+		groups < SKETCHED_GROUPS_MIN ||
+		shape->aggregates[plan->top.aggregate].kind != &count_aggregate ||
+		!is_plain(shape, plan->top.aggregate) || shape->unnested)
+		return false;
+	foreach (cell, match->steps)
+		if (((MatchedStep *) lfirst(cell))->plan.kind != STEP_CONDITION)
+			return false;
+	for (int key = 0; key < plan->key_count; key++)
+		if (key < plan->group_key_count
+				? only_column(needs_of(&match->scope, input_of_key(estimator, key))) == NO_COLUMN
+				: !cannot_fail(input_of_key(estimator, key)))
+			return false;
+	for (int i = 0; i < plan->aggregate_count; i++)
+		if (!is_plain(shape, i) ||
+			(plan->aggregates[i].filter != NO_POSITION &&
+			 !cannot_fail(list_nth(estimator->inputs, plan->aggregates[i].filter))))
+			return false;
+	return true;
+}
+
 GroupEstimate
 estimate_groups(Shape *shape, List *inputs, const Match *match, const Reading *reading)
 {
@@ -343,6 +375,8 @@ estimate_groups(Shape *shape, List *inputs, const Match *match, const Reading *r
 		shape->plan.top.count = 0;
 	for (int set = 0; set < plan->set_count; set++)
 		estimate.cost += cost_of_set(&estimator, works[set], groups[set]);
+	if (suits_sketch(&estimator, estimate.groups))
+		shape->plan.top.sketched_groups = estimate.groups;
 	if (plan->top.count > 0)
 		estimate.groups = fmin(estimate.groups, 4 * (double) plan->top.count);
 	estimate.cost += nanoseconds(estimate.groups * list_length(shape->outputs) * PER_RESULT);

@@ -375,7 +375,7 @@ find_top_groups(PlannerInfo *root, Shape *shape)
 	for (int i = 0; i < shape->plan.aggregate_count; i++)
 		if (equal(shape->aggregates[i].call, key) && shape->aggregates[i].kind->rank &&
 			(first->sortop == type->lt_opr || first->sortop == type->gt_opr))
-			shape->plan.top = (TopGroupsPlan){count, i, first->sortop == type->gt_opr};
+			shape->plan.top = (TopGroupsPlan){count, i, first->sortop == type->gt_opr, 0};
 }
 
 Shape *

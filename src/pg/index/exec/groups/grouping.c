@@ -365,10 +365,65 @@ start_run(void *context)
 static void
 add_segment(void *context, Word *marks)
 {
+	Grouping *grouping = context;
 	ListCell *cell;
 
-	foreach (cell, ((Grouping *) context)->passes)
+	if (grouping->sketch)
+		sketch_narrow(grouping->sketch, marks);
+	foreach (cell, grouping->passes)
 		pass_run(lfirst(cell), marks);
+}
+
+static void
+group_rows(Grouping *grouping)
+{
+	ListCell *cell;
+
+	pipeline_run(grouping->pipeline, (Sink){start_run, add_segment, grouping});
+
+	MemoryContext caller = MemoryContextSwitchTo(grouping->memory);
+
+	foreach (cell, grouping->value_sets)
+		value_set_finish(lfirst(cell));
+	MemoryContextSwitchTo(caller);
+}
+
+static bool
+has_enough_groups_above(const Grouping *grouping, double threshold)
+{
+	const GroupTable *table = linitial(grouping->pool.tables);
+	const TopGroupsPlan *top = &grouping->plan.top;
+	const Aggregate *aggregate = list_nth(grouping->aggregates, top->aggregate);
+	int64 count = 0;
+
+	for (uint32 group = 0; group < table->keys.count && !table->spill; group++)
+		count +=
+			aggregate->kind->rank(aggregate, group_state(table, top->aggregate, group)) > threshold;
+	return count >= top->count;
+}
+
+/* Groups only the rows that a sketch lets through.  False if that may have lost a top group. */
+static bool
+group_frequent_rows(Grouping *grouping)
+{
+	MemoryContext memory =
+		AllocSetContextCreate(CurrentMemoryContext, "bitmap sketch", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(memory);
+	Sketch *sketch = sketch_make(linitial(grouping->passes), grouping->layouts,
+								 grouping->plan.top.sketched_groups);
+	bool is_enough = false;
+
+	MemoryContextSwitchTo(caller);
+	pipeline_run(grouping->pipeline, (Sink){sketch_clear, sketch_count, sketch});
+	if (sketch_choose(sketch, grouping->plan.top.count))
+	{
+		grouping->sketch = sketch;
+		group_rows(grouping);
+		grouping->sketch = NULL;
+		is_enough = has_enough_groups_above(grouping, sketch->threshold);
+	}
+	MemoryContextDelete(memory);
+	return is_enough;
 }
 
 static int
@@ -380,14 +435,11 @@ compare_ranks(Datum a, Datum b, void *context)
 void
 grouping_run(Grouping *grouping)
 {
-	ListCell *cell;
-
-	pipeline_run(grouping->pipeline, (Sink){start_run, add_segment, grouping});
+	if (grouping->plan.top.sketched_groups == 0 || !group_frequent_rows(grouping))
+		group_rows(grouping);
 
 	MemoryContext caller = MemoryContextSwitchTo(grouping->memory);
 
-	foreach (cell, grouping->value_sets)
-		value_set_finish(lfirst(cell));
 	if (grouping->plan.top.count > 0)
 		grouping->best_ranks =
 			binaryheap_allocate((int) grouping->plan.top.count, compare_ranks, NULL);

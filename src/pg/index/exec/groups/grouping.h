@@ -7,6 +7,7 @@
 
 #include "lib/binaryheap.h"
 
+#include "pg/index/exec/groups/sketch.h"
 #include "pg/index/exec/groups/value_set.h"
 
 typedef struct Grouping
@@ -20,6 +21,7 @@ typedef struct Grouping
 
 	MemoryContext memory; /* of a run */
 	TablePool pool;
+	Sketch *sketch; /* while it narrows the rows */
 
 	/* The group that was returned last. */
 	int set;
