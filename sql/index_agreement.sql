@@ -42,7 +42,9 @@ BEGIN
     fetched := pg_stat_get_xact_tuples_fetched(index) > fetches;
 END $$;
 
--- The pages of new rows are not all visible, so each of these visits the table.
+-- The pages of new rows are not all visible.  Only a visit to one counts as a fetch, and with no WAL
+-- to say that they are unchanged, each of these must visit them.
+ALTER TABLE t SET UNLOGGED;
 INSERT INTO t SELECT * FROM t;
 SELECT query, counted.* FROM unnest(ARRAY[
     'SELECT count(*) FROM t WHERE g = 1',
