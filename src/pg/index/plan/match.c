@@ -618,6 +618,7 @@ static void
 add_steps(Rewriter *rewriter, List *routes)
 {
 	List *keys = NIL;
+	ListCell *own_keys;
 	ListCell *cell;
 
 	foreach (cell, routes)
@@ -634,11 +635,11 @@ add_steps(Rewriter *rewriter, List *routes)
 	}
 	if (rewriter->element)
 		add_unnest(rewriter, llast(routes), rewriter->element);
-	foreach (cell, rewriter->lookups)
+	forboth (cell, rewriter->lookups, own_keys, keys)
 	{
 		MatchedStep *lookup = lfirst(cell);
 
-		lookup->entries = list_concat(list_nth(keys, foreach_current_index(cell)), lookup->entries);
+		lookup->entries = list_concat(lfirst(own_keys), lookup->entries);
 	}
 }
 
