@@ -3,7 +3,9 @@
 use strict;
 use warnings;
 
-use IndexTest qw(short_or_full start_index_node start_standby start_writers start_clients clients_succeed);
+use File::Copy qw(copy);
+use IndexTest qw(short_or_full start_index_node start_standby add_pause_points start_writers start_clients
+  clients_succeed);
 use PostgreSQL::Test::Utils;
 use Session;
 use Test::More;
@@ -21,7 +23,9 @@ truncate $node->data_dir . '/pg_xact/0000', 256 * 1024 or die "cannot extend the
 system_or_bail('pg_resetwal', '--next-transaction-id', 2**20 - 200, $node->data_dir);
 $node->start;
 
-my ($reader, $writer) = map { Session->new($node) } 1 .. 2;
+add_pause_points($node);
+
+my ($reader, $writer, $third) = map { Session->new($node) } 1 .. 3;
 
 # Every page has a dead row, which keeps it from being all-visible.  visits() compares the index's
 # answer with the table's, and says how many of the rows the index looked up.
@@ -90,6 +94,8 @@ for my $change (
 	'SELECT FROM items WHERE %s FOR UPDATE',
 	'BEGIN; DELETE FROM items WHERE %s; ROLLBACK',
 	'BEGIN; SAVEPOINT s; DELETE FROM items WHERE %s; RELEASE s; COMMIT',
+	'BEGIN; SAVEPOINT s; DELETE FROM items WHERE %s; ROLLBACK TO s; COMMIT',
+	'BEGIN; SELECT FROM items WHERE %1$s FOR KEY SHARE; SAVEPOINT s; UPDATE items SET price = 0 WHERE %1$s; COMMIT',
 	q{BEGIN; DELETE FROM items WHERE %s; PREPARE TRANSACTION 'p'; COMMIT PREPARED 'p'})
 {
 	settle();
@@ -112,6 +118,40 @@ $writer->run('DELETE FROM items WHERE ' . next_row());
 $reader->run('SELECT visits()');
 is($reader->run('FETCH early; COMMIT'), $count, 'a snapshot does not use the notes of a later one');
 
+my $exported = $third->run('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT pg_export_snapshot()');
+$writer->run('DELETE FROM items WHERE ' . next_row());
+settle();
+$reader->run("BEGIN ISOLATION LEVEL REPEATABLE READ; SET TRANSACTION SNAPSHOT '$exported'");
+visits_are('few', 'nor does one that is imported');
+$_->run('COMMIT') for $reader, $third;
+
+settle();
+$writer->run('DELETE FROM items WHERE ' . next_row()) for 1 .. 5;
+like($reader->attempt(q{SELECT pause_at('wal-record-read', 'cancel', 3); SELECT visits()}),
+	qr/canceling statement/, 'reading the WAL can be cancelled');
+visits_are('few', 'and the next query reads the rest');
+
+# More transactions pass than the visits are worth looking up.
+$third->run('BEGIN; SELECT pg_current_xact_id()');
+for (1 .. 16)
+{
+	$writer->run('DO $$ BEGIN FOR i IN 1..1500 LOOP PERFORM pg_current_xact_id(); COMMIT; END LOOP; END $$');
+	$writer->run(q{INSERT INTO other VALUES ('')});
+	$reader->run(q{SELECT answer('SELECT count(*) FROM items', 'BitmapAggregate')});
+}
+$writer->run('DELETE FROM items WHERE ' . next_row());
+visits_are('few', 'a long transaction does not make the pages be visited');
+$third->run('COMMIT');
+
+# The WAL writer flushes whole pages, and so a part of this record.
+settle();
+my $flushed = $writer->run('SELECT pg_current_wal_flush_lsn()');
+$third->run(q{BEGIN; SELECT pg_logical_emit_message(true, '', repeat('x', 20000))});
+$writer->await("pg_current_wal_flush_lsn() > '$flushed'");
+like($reader->attempt('SELECT visits()'), qr/^(?:none|few)$/, 'a record that is flushed in part is left for later');
+$third->run('DELETE FROM items WHERE ' . next_row() . '; COMMIT');
+visits_are('few', 'and then read');
+
 # With the WAL writer held up, what no commit waits for stays in memory.
 my $wal_writer = $writer->run(q{SELECT pid FROM pg_stat_activity WHERE backend_type = 'walwriter'});
 
@@ -125,7 +165,39 @@ visits_are('few', 'until it is flushed');
 $reader->attempt('BEGIN; DELETE FROM items WHERE ' . next_row());
 visits_are('many', q{the pages are visited after the transaction's own change});
 $reader->attempt('COMMIT');
+
+# Each of these is running when the reader last reads the WAL.  Enough transactions follow it that
+# it shares no LSN with them in the commit log.
+for my $case ([ 'another', $third ], [ 'its own', $reader ])
+{
+	my ($whose, $session) = @$case;
+
+	settle();
+	$session->attempt('BEGIN; SET LOCAL synchronous_commit = off; SELECT pg_current_xact_id()');
+	$writer->attempt(q{INSERT INTO other VALUES ('');} x 40);
+	settle();
+	$session->attempt('DELETE FROM items WHERE ' . next_row() . '; COMMIT');
+	visits_are('many', "the pages are visited after $whose long transaction commits asynchronously");
+	$writer->attempt(q{INSERT INTO other VALUES ('')});
+}
+
+settle();
+$writer->attempt('BEGIN; SET LOCAL synchronous_commit = off; SAVEPOINT s; DELETE FROM items WHERE '
+	  . next_row() . '; COMMIT');
+visits_are('many', 'and after a subtransaction does');
 kill 'CONT', $wal_writer;
+$writer->run(q{INSERT INTO other VALUES ('')});
+
+# Once its own change is flushed, a transaction's snapshots still differ over it.
+$count = $writer->run('SELECT count(id) FROM items');
+settle();
+$reader->run(q{BEGIN; SELECT favour('BitmapAggregate'); DECLARE early CURSOR FOR SELECT count(*) FROM items;}
+	  . q{SELECT favour('Seq Scan'); DELETE FROM items WHERE } . next_row());
+$writer->run(q{INSERT INTO other VALUES ('')});
+visits_are('few', 'a later command sees that change');
+is($reader->run('FETCH early'), $count, 'an earlier cursor does not');
+$reader->run('ROLLBACK');
+visits_are('few', 'nor does anyone after a rollback');
 
 settle();
 $reader->run('BEGIN ISOLATION LEVEL SERIALIZABLE');
@@ -142,7 +214,13 @@ for my $megabytes (1, 30)
 	visits_are('none', 'that WAL is then left behind');
 }
 
-for my $is_removed (0, 1)
+my %fates = (
+	kept => [ 'few', 'the WAL is read from one file into the next' ],
+	switched => [ 'few', 'also when a file is ended early' ],
+	removed => [ 'many', 'the pages are visited if a file of the WAL is gone' ],
+	recycled => [ 'many', 'the pages are visited if a file has other contents' ]);
+
+for my $fate (sort keys %fates)
 {
 	$writer->run(<<~'SQL');
 		SELECT pg_switch_wal();
@@ -153,13 +231,19 @@ for my $is_removed (0, 1)
 	my $file = $node->data_dir . '/pg_wal/' . $writer->run('SELECT pg_walfile_name(pg_current_wal_lsn())');
 
 	$writer->run('DELETE FROM items WHERE ' . next_row());
-	$writer->run(q{SELECT pg_logical_emit_message(true, '', repeat('x', 40000))});
+	$writer->run(
+		$fate eq 'switched'
+		? 'SELECT pg_switch_wal()'
+		: q{SELECT pg_logical_emit_message(true, '', repeat('x', 40000))});
 	$writer->run('DELETE FROM items WHERE ' . next_row());
-	$writer->run('CHECKPOINT') if $is_removed;
-	is(!-e $file, !!$is_removed, 'a checkpoint removes the file');
-	visits_are($is_removed
-		? ('many', 'the pages are visited if a file of the WAL is gone')
-		: ('few', 'the WAL is read from one file into the next'));
+	$writer->run('CHECKPOINT') if $fate =~ /removed|recycled/;
+	is(!-e $file, scalar($fate =~ /removed|recycled/), 'only a checkpoint removes the file');
+
+	# This is what a reader finds that had the file open as it was recycled.
+	copy($node->data_dir . '/pg_wal/' . $writer->run('SELECT pg_walfile_name(pg_current_wal_lsn())'), $file)
+	  or die "cannot copy a file of the WAL: $!"
+	  if $fate eq 'recycled';
+	visits_are($fates{$fate}->@*);
 }
 
 # The table is several times the standby's buffers, and "other" a quarter of them.
@@ -208,7 +292,27 @@ clients_succeed($_, 'the writers succeed') for @clients;
 is_deeply([ grep { !/^(?:none|few|many)$/ } keys %seen ], [], 'every answer beside writers is right');
 ok($seen{few}, 'and the WAL has vouched for pages meanwhile');
 
-$writer->run('ALTER TABLE items SET UNLOGGED');
+# Changes that name no page.  Each leaves other rows at the same TIDs.
+my $refill = 'CALL add_items(2, 3000); DELETE FROM items WHERE id %% %d = 0';
+my $divisor = 2;
+
+for my $change ('DELETE FROM items; VACUUM (INDEX_CLEANUP on) items', 'TRUNCATE items',
+	'DELETE FROM items; VACUUM FULL items')
+{
+	settle();
+	$writer->run(sprintf "$change; $refill", $divisor++);
+	is($reader->attempt('SELECT compare()'), 'same', "no note outlives $change");
+}
+
+# A table that is new in the transaction is emptied in place, and frozen rows get complete notes.
+my $frozen = sub {
+	return "TRUNCATE items; COPY items (id) FROM PROGRAM 'seq 3000' (FREEZE); DELETE FROM items WHERE id % $_[0] = 0;";
+};
+$reader->run('BEGIN;' . $frozen->(5) . q{SELECT compare('count');} . $frozen->(7));
+$writer->run(q{INSERT INTO other VALUES ('')});
+is($reader->attempt(q{SELECT compare('count'); COMMIT}), 'same', 'nor a truncation in place');
+
+$writer->run("TRUNCATE items; CALL add_items(1, $rows); ALTER TABLE items SET UNLOGGED");
 settle();
 $writer->run('DELETE FROM items WHERE ' . next_row());
 visits_are('many', q{an unlogged table's pages are always visited});

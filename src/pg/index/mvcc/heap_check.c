@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "access/visibilitymap.h"
 #include "access/xact.h"
 #include "executor/instrument.h"
 #include "miscadmin.h"
@@ -44,6 +45,14 @@ typedef struct HeapCheck
 /* This process's recent visits, and how many of them had to read their page. */
 #define RECENT_VISITS 1024
 static double share_of_reads;
+
+#define SAMPLED_BLOCKS 64
+
+static inline uint64
+worth_of_visit(void)
+{
+	return WORTH_OF_VISIT + (uint64) (share_of_reads * WORTH_OF_READ);
+}
 
 static inline int64
 pages_read(const HeapCheck *check)
@@ -143,11 +152,10 @@ static uint32
 settle_by_wal(HeapCheck *check, BlockRows *blocks, uint32 count)
 {
 	Visibility *visibility = check->visibility;
-	uint64 worth = WORTH_OF_VISIT + (uint64) (share_of_reads * WORTH_OF_READ);
 	uint32 left = 0;
 
 	if (!page_notes_are_kept(visibility->heap) ||
-		!wal_catch_up(&visibility->wal, visibility->snapshot, count, worth))
+		!wal_catch_up(&visibility->wal, visibility->snapshot, count, worth_of_visit()))
 		return count;
 	for (uint32 i = 0; i < count; i++)
 	{
@@ -246,4 +254,32 @@ check_changed_pages(Visibility *visibility, const TidMap *map, BlockRows *blocks
 	visibility->pages_checked += visits;
 	share_of_reads = (share_of_reads * RECENT_VISITS + (double) Min(pages_read(&check), visits)) /
 					 (RECENT_VISITS + visits);
+}
+
+double
+share_needing_no_visit(Relation heap, BlockNumber blocks)
+{
+	if (page_note_count() == 0 || !page_notes_are_kept(heap) || !wal_may_catch_up(worth_of_visit()))
+		return 0;
+
+	uint32 samples = Min(blocks, SAMPLED_BLOCKS);
+	uint32 changed = 0;
+	uint32 noted = 0;
+	Buffer map = InvalidBuffer;
+
+	for (uint32 i = 0; i < samples; i++)
+	{
+		BlockNumber block = (uint64) blocks * i / samples;
+
+		if (VM_ALL_VISIBLE(heap, block, &map))
+			continue;
+
+		const PageNote *note = page_note_latest(heap, block);
+
+		changed++;
+		noted += note && note->is_complete && wal_vouches_for(note);
+	}
+	if (BufferIsValid(map))
+		ReleaseBuffer(map);
+	return changed > 0 ? (double) noted / changed : 0;
 }

@@ -56,14 +56,19 @@ note_of(Oid file, BlockNumber block)
 }
 
 PageNote *
-page_note_find(Relation heap, BlockNumber block, Snapshot snapshot)
+page_note_latest(Relation heap, BlockNumber block)
 {
 	PageNote *note = note_of(file_of(heap), block);
 
-	if (!note || note->table != RelationGetRelid(heap) ||
-		NormalTransactionIdPrecedes(snapshot->xmin, note->xmin))
-		return NULL;
-	return note;
+	return note && note->table == RelationGetRelid(heap) ? note : NULL;
+}
+
+PageNote *
+page_note_find(Relation heap, BlockNumber block, Snapshot snapshot)
+{
+	PageNote *note = page_note_latest(heap, block);
+
+	return note && !NormalTransactionIdPrecedes(snapshot->xmin, note->xmin) ? note : NULL;
 }
 
 void

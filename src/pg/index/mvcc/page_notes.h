@@ -33,6 +33,9 @@ extern bool page_notes_are_kept(Relation heap);
 /* NULL if there is none for this snapshot.  The page may have changed since. */
 extern PageNote *page_note_find(Relation heap, BlockNumber block, Snapshot snapshot);
 
+/* The same for whichever snapshot, and so only for an estimate. */
+extern PageNote *page_note_latest(Relation heap, BlockNumber block);
+
 /* Reads a locked page.  The note lasts until the next is taken. */
 extern PageNote *page_note_take(Relation heap, Buffer buffer, Snapshot snapshot);
 

@@ -13,7 +13,10 @@
  *   and a row that takes their place is newer than the snapshot.
  * - A commit is flushed before any snapshot sees it, unless it is asynchronous, and then the commit
  *   log has its LSN.  We see to it that those and our own records are flushed, and only then read
- *up to the end of the flushed WAL.  So the change's record was read, and cleared the stamp.
+ *   up to the end of the flushed WAL.  So the change's record was read, and cleared the stamp.
+ *
+ * Some changes name no page.  A table that is rewritten, moved or emptied gets a new file, which
+ * has no notes.  A page that is cut off the end has no rows until a record names it again.
  *
  * To "start over" is to move both ends to the end of the WAL.  That is always safe, since it leaves
  * only the stamps of visits after which nothing was written, and of those that are yet to come.
@@ -33,6 +36,7 @@
 #include "storage/lwlock.h"
 
 #include "pg/index/mvcc/wal_watch.h"
+#include "pg/index/storage/page.h"
 
 #if PG_VERSION_NUM < 170000
 #define TransamVariables ShmemVariableCache
@@ -53,13 +57,32 @@
 #define COST_OF_TRANSACTION 32
 #define COST_OF_FLUSH (4 << 20)
 
+#define MAX_RUNNING 256
+
 static struct
 {
 	XLogRecPtr start;
 	XLogRecPtr position;
-	TransactionId xmin; /* older transactions have no record after "position" */
-	uint64 forgone;     /* the worth of the visits that were made since the last reading */
 } watch;
+
+/* The transactions that may commit after "position": those listed, and all from "xmax" on. */
+static struct
+{
+	TransactionId xmin; /* none is older */
+	TransactionId xmax;
+	uint32 count;
+	TransactionId running[MAX_RUNNING];
+} open_ended;
+
+/* What unspared visits were worth.  A query's scans, as of its partitions, count together. */
+static struct
+{
+	TimestampTz statement;
+	TransactionId xmax;
+	uint64 of_query;
+	bool falls_short;  /* of the cost of reading, so far */
+	uint64 of_earlier; /* queries that fell short, since the last reading */
+} worth;
 
 typedef struct WalFile
 {
@@ -81,12 +104,38 @@ wal_watch_page(PageNote *note)
 	note->seen_at = watch.position;
 }
 
+/*
+ * Every commit that the snapshot sees comes before "position".  A snapshot does not list its own
+ * transaction as running, and a standby's lists none.
+ */
+static void
+note_commits_passed(Snapshot snapshot)
+{
+	open_ended.xmin = open_ended.xmax = snapshot->xmin;
+	open_ended.count = 0;
+	if (snapshot->takenDuringRecovery || snapshot->xcnt >= MAX_RUNNING)
+		return;
+	open_ended.xmax = snapshot->xmax;
+	for (uint32 i = 0; i < snapshot->xcnt; i++)
+		open_ended.running[open_ended.count++] = snapshot->xip[i];
+	if (TransactionIdIsValid(GetTopTransactionIdIfAny()))
+		open_ended.running[open_ended.count++] = GetTopTransactionIdIfAny();
+}
+
 static void
 start_over(Snapshot snapshot)
 {
 	watch.start = watch.position = GetXLogInsertRecPtr();
-	watch.xmin = snapshot->xmin;
-	watch.forgone = 0;
+	note_commits_passed(snapshot);
+	worth.of_earlier = 0;
+}
+
+static inline void
+extend_to_commit(XLogRecPtr *end, TransactionId xid)
+{
+	XLogRecPtr commit = TransactionIdGetCommitLSN(xid);
+
+	*end = Max(*end, commit);
 }
 
 /* The end of the last record that the snapshot may depend on and that no commit has waited for. */
@@ -98,14 +147,17 @@ find_unawaited_end(Snapshot snapshot, XLogRecPtr *end)
 	/* Our snapshot does not keep the commit log of older transactions from being truncated. */
 	LWLockAcquire(XactTruncationLock, LW_SHARED);
 
-	bool is_known = !TransactionIdPrecedes(watch.xmin, TransamVariables->oldestClogXid);
+	bool is_known = !TransactionIdPrecedes(open_ended.xmin, TransamVariables->oldestClogXid);
 
-	for (TransactionId xid = watch.xmin; is_known && TransactionIdPrecedes(xid, snapshot->xmax);)
+	if (is_known)
 	{
-		XLogRecPtr commit = TransactionIdGetCommitLSN(xid);
-
-		*end = Max(*end, commit);
-		TransactionIdAdvance(xid);
+		for (uint32 i = 0; i < open_ended.count; i++)
+			extend_to_commit(end, open_ended.running[i]);
+		for (TransactionId xid = open_ended.xmax; TransactionIdPrecedes(xid, snapshot->xmax);)
+		{
+			extend_to_commit(end, xid);
+			TransactionIdAdvance(xid);
+		}
 	}
 	LWLockRelease(XactTruncationLock);
 	return is_known;
@@ -191,6 +243,7 @@ read_records(XLogRecPtr end)
 	{
 		doubt_named_pages(reader);
 		watch.position = start_of_record_at(reader->EndRecPtr);
+		pause_point("wal-record-read");
 		CHECK_FOR_INTERRUPTS();
 	}
 	if (file.descriptor >= 0)
@@ -217,8 +270,15 @@ backlog_in_bytes(void)
 	return flushed > watch.position ? flushed - watch.position + COST_OF_OPENING : 0;
 }
 
-/* False if some of it must first be flushed, and that costs more than the request has to "spare".
- */
+/* Each transaction writes a record, so ids cannot wrap around within a backlog that is read. */
+static bool
+is_hopeless(uint64 backlog, uint64 worth_of_one)
+{
+	return XLogRecPtrIsInvalid(watch.start) ||
+		   backlog > page_note_count() * worth_of_one + COST_OF_OPENING;
+}
+
+/* False if some of it must first be flushed, and that costs more than there is to "spare". */
 static bool
 read_for_snapshot(WalRequest *request, Snapshot snapshot, uint64 spare)
 {
@@ -244,10 +304,23 @@ read_for_snapshot(WalRequest *request, Snapshot snapshot, uint64 spare)
 	/* The commit log forgets an LSN once it is flushed, so the end must be found afterwards. */
 	if (!read_records(GetFlushRecPtr(NULL)))
 		start_over(snapshot);
-	else if (TransactionIdFollows(snapshot->xmin, watch.xmin))
-		watch.xmin = snapshot->xmin;
-	watch.forgone = 0;
+	else if (TransactionIdFollowsOrEquals(snapshot->xmax, open_ended.xmax))
+		note_commits_passed(snapshot);
+	worth.of_earlier = 0;
 	return true;
+}
+
+static void
+add_worth(Snapshot snapshot, uint64 amount)
+{
+	if (worth.statement != GetCurrentStatementStartTimestamp() || worth.xmax != snapshot->xmax)
+	{
+		worth.statement = GetCurrentStatementStartTimestamp();
+		worth.xmax = snapshot->xmax;
+		worth.of_earlier += worth.falls_short ? worth.of_query : 0;
+		worth.of_query = 0;
+	}
+	worth.of_query += amount;
 }
 
 bool
@@ -256,23 +329,28 @@ wal_catch_up(WalRequest *request, Snapshot snapshot, uint32 pages, uint64 worth_
 	if (request->is_met || !may_use_wal())
 		return request->is_met;
 
-	uint64 worth = pages * worth_of_one;
 	uint64 backlog = backlog_in_bytes();
-	int32 transactions = (int32) (snapshot->xmax - watch.xmin);
+	int32 transactions = (int32) (snapshot->xmax - open_ended.xmax);
 	uint64 cost = backlog + (uint64) Max(transactions, 0) * COST_OF_TRANSACTION;
+	bool gives_up = is_hopeless(backlog, worth_of_one);
 
-	/* Each transaction writes a record, so ids cannot wrap around within a backlog that is read. */
-	bool is_hopeless = XLogRecPtrIsInvalid(watch.start) ||
-					   backlog > page_note_count() * worth_of_one + COST_OF_OPENING;
-
-	request->worth += worth;
-	if (!is_hopeless && request->worth >= cost + request->flush_cost)
-		request->is_met = read_for_snapshot(request, snapshot, request->worth - cost);
-	else if (is_hopeless || (request->flush_cost == 0 && (watch.forgone += worth) >= cost))
+	add_worth(snapshot, pages * worth_of_one);
+	worth.falls_short = worth.of_query < cost;
+	if (!gives_up && worth.of_query >= cost + request->flush_cost)
+		request->is_met = read_for_snapshot(request, snapshot, worth.of_query - cost);
+	else if (gives_up || (request->flush_cost == 0 && worth.of_earlier >= cost))
 	{
 		/* No one query finds the backlog worth reading, and it must not stay in the way of all. */
 		start_over(snapshot);
 		request->is_met = true;
 	}
+	if (request->is_met)
+		worth.of_query = 0;
 	return request->is_met;
+}
+
+bool
+wal_may_catch_up(uint64 worth_of_one)
+{
+	return may_use_wal() && !is_hopeless(backlog_in_bytes(), worth_of_one);
 }

@@ -10,16 +10,19 @@
 /* What one snapshot has asked of the WAL.  Start it as all zeros. */
 typedef struct WalRequest
 {
-	uint64 worth;      /* of the visits so far, as bytes of WAL that take as long to read */
-	uint64 flush_cost; /* the same for flushing it, once that has been found necessary */
+	uint64 flush_cost; /* once a flush has been found necessary */
 	bool is_met;
 } WalRequest;
 
 /*
  * Reads the WAL that the snapshot depends on, if that is possible, and cheaper than visits to so
- * many pages.  Returns whether wal_vouches_for() may be asked for this snapshot.
+ * many pages.  Returns whether wal_vouches_for() may be asked for this snapshot.  A cost or a worth
+ * is in bytes of WAL that take as long to read.
  */
 extern bool wal_catch_up(WalRequest *request, Snapshot snapshot, uint32 pages, uint64 worth_of_one);
+
+/* A guess at whether a wide query would now read the WAL. */
+extern bool wal_may_catch_up(uint64 worth_of_one);
 
 /* Has the page been left alone, by every transaction that the snapshot sees, since its visit? */
 extern bool wal_vouches_for(const PageNote *note);
