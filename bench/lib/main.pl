@@ -71,7 +71,7 @@ GetOptions($options,
 	qw(list prepare rebuild costs=s duckdb=s folder=s real-data=s runs=i slow-runs=i scale=f seed=i
 	  set=s% tsv=s without=s))
   or exit 2;
-die "--scale must be from 0.001 to 1\n" if $options->{scale} < 0.001 || $options->{scale} > 1;
+die "--scale must be from 0.001 to 10\n" if $options->{scale} < 0.001 || $options->{scale} > 10;
 die "--runs must be at least 1\n" if $options->{runs} < 1;
 die "--slow-runs must be at least 1\n" if ($options->{'slow-runs'} // 1) < 1;
 die "--real-data: $options->{'real-data'} is not a folder\n"

@@ -24,10 +24,12 @@ my sub memory_limit ($setting)
 
 my sub new_session ()
 {
-	return Bench::Measure::open_session({ set => { maintenance_work_mem => '64MB' } }, 'ours');
+	my %settings = (maintenance_work_mem => '64MB', max_parallel_maintenance_workers => 0);
+
+	return Bench::Measure::open_session({ set => \%settings }, 'ours');
 }
 
-# Builds an index with the default maintenance_work_mem, once, and drops it.
+# Builds an index with the default maintenance_work_mem, once and in one process, and drops it.
 my sub build ($table)
 {
 	state %builds;

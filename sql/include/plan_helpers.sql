@@ -4,6 +4,7 @@ CREATE SCHEMA plan_test;
 SET search_path = plan_test, public;
 SET jit = off;
 SET max_parallel_workers_per_gather = 0;
+SET max_parallel_maintenance_workers = 0;
 
 CREATE FUNCTION run(query text) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE plan jsonb;

@@ -13,6 +13,7 @@ FROM generate_series(1, 1100000) AS id;
 CREATE TABLE wide (tags text[], ids bitmap);
 CREATE INDEX ON wide USING bitmap (tags, ids);
 ALTER DATABASE postgres SET enable_seqscan = off;
+ALTER DATABASE postgres SET max_parallel_maintenance_workers = 0;
 ALTER DATABASE postgres SET maintenance_work_mem = '1GB'
 SQL
 

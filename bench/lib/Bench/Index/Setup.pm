@@ -65,11 +65,11 @@ sub add_indexes ($table, @owners)
 	return;
 }
 
-# Builds the owner's indexes anew, in one process, and returns the seconds that it took.
-sub build_time ($table, $owner)
+# Builds the owner's indexes anew, by default in one process, and returns the seconds that it took.
+sub build_time ($table, $owner, $workers = 0)
 {
 	run_sql("DROP INDEX IF EXISTS $_->[0]") for index_definitions($table, $owner);
-	run_sql('SET max_parallel_maintenance_workers = 0');
+	run_sql("SET max_parallel_maintenance_workers = $workers");
 	my $time = milliseconds(sub () { add_indexes($table, $owner) });
 	run_sql('RESET max_parallel_maintenance_workers');
 	return $time / 1000;

@@ -9,6 +9,7 @@
 #include "pgstat.h"
 
 #include "pg/index/am/am.h"
+#include "pg/index/am/parallel_build.h"
 #include "pg/index/storage/upkeep.h"
 
 typedef struct Build
@@ -28,6 +29,19 @@ add_row(Relation rel, ItemPointer pointer, Datum *values, bool *nulls, bool aliv
 	pgstat_progress_update_param(PROGRESS_CREATEIDX_TUPLES_DONE, ++build->rows);
 }
 
+static void
+build_alone(Relation heap, IndexInfo *info, Change *change, IndexBuildResult *result)
+{
+	const BitmapIndex *index = change->index;
+	Build build = {row_encoder(&index->columns), segment_output(change), 0};
+
+	/* The scan starts at the first block, so that a segment's rows are neighbours in the table. */
+	result->heap_tuples =
+		table_index_build_scan(heap, index->rel, info, false, true, add_row, &build, NULL);
+	result->index_tuples = (double) build.rows;
+	segment_builder_finish(&build.output->builder);
+}
+
 IndexBuildResult *
 bitmap_am_build(Relation heap, Relation rel, IndexInfo *info)
 {
@@ -41,15 +55,9 @@ bitmap_am_build(Relation heap, Relation rel, IndexInfo *info)
 	order_record_dependencies(&order, RelationGetRelid(rel));
 	pages_initialize(index, MAIN_FORKNUM);
 	change_begin(&change, index, true);
-
-	Build build = {row_encoder(&index->columns), segment_output(&change), 0};
-
-	/* The scan starts at the first block, so that a segment's rows are neighbours in the table. */
-	result->heap_tuples =
-		table_index_build_scan(heap, rel, info, false, true, add_row, &build, NULL);
-	result->index_tuples = (double) build.rows;
-	segment_builder_finish(&build.output->builder);
-	if (build.rows > 0)
+	if (!build_in_parallel(heap, info, &change, result))
+		build_alone(heap, info, &change, result);
+	if (result->index_tuples > 0)
 		change_publish(&change);
 	change_end(&change);
 	return result;

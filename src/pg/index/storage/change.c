@@ -264,6 +264,13 @@ change_unstage(Change *change)
 }
 
 void
+change_add_segment(Change *change, SegmentEntry entry)
+{
+	entry.origin = entry.body.owner;
+	directory_add(&change->directory, entry);
+}
+
+void
 change_drop_segment(Change *change, SegmentEntry *entry)
 {
 	change_retire(change, &entry->body.extents);

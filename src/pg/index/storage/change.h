@@ -62,6 +62,9 @@ extern void change_stage(Change *change, const Extents *extents);
 /* Ends that for all staged pages.  False if there were none. */
 extern bool change_unstage(Change *change);
 
+/* Lists a segment whose rows were in none before. */
+extern void change_add_segment(Change *change, SegmentEntry entry);
+
 /* Gives up a segment's pages, and takes it out of the directory, whose last entry moves there. */
 extern void change_drop_segment(Change *change, SegmentEntry *entry);
 

@@ -50,7 +50,7 @@ segment_limits(const BitmapIndex *index)
 	return (MergeLimits){index_options(index->rel).segment_rows, Min(memory, SEGMENT_MEMORY_MAX)};
 }
 
-static SegmentBuilder
+SegmentBuilder
 limited_builder(const BitmapIndex *index, void (*full)(SegmentBuilder *builder))
 {
 	SegmentBuilder builder = columns_builder(&index->columns);
@@ -83,8 +83,7 @@ write_new_segment(SegmentBuilder *builder)
 	SegmentEntry entry = write_segment(builder, &writer.stream);
 
 	entry.body = writer.placement;
-	entry.origin = entry.body.owner;
-	directory_add(&change->directory, entry);
+	change_add_segment(change, entry);
 }
 
 SegmentOutput *

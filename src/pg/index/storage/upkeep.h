@@ -8,6 +8,10 @@
 #include "index/merge_policy.h"
 #include "pg/index/storage/change.h"
 
+/* A builder within the index's option segment_rows, and maintenance_work_mem. */
+extern SegmentBuilder limited_builder(const BitmapIndex *index,
+									  void (*full)(SegmentBuilder *builder));
+
 /* A builder whose segments join a change's directory. */
 typedef struct SegmentOutput
 {
