@@ -14,9 +14,10 @@ SELECT * FROM own_function WHERE oid NOT IN (
 	UNION SELECT oprrest FROM pg_operator UNION SELECT oprjoin FROM pg_operator);
 SELECT signature AS unnamed_arguments FROM callable WHERE pronargs > 0 AND (proargnames IS NULL OR '' = ANY (proargnames));
 
--- Only a function that makes or is given a table may depend on more than its arguments.
+-- Only a function that makes, names or is given a table may depend on more than its arguments.
 CREATE TEMP VIEW of_values AS
-SELECT * FROM callable WHERE NOT (proargtypes::oid[] || prorettype) && '{regclass,trigger,event_trigger}'::regtype[]::oid[];
+SELECT * FROM callable
+WHERE NOT (coalesce(proallargtypes, proargtypes::oid[]) || prorettype) && '{regclass,trigger,event_trigger}'::regtype[]::oid[];
 SELECT signature AS not_immutable FROM of_values WHERE provolatile <> 'i';
 SELECT signature AS not_parallel_safe FROM of_values WHERE proparallel <> 's';
 SELECT signature AS cannot_run_on_workers FROM own_function JOIN pg_aggregate ON aggfnoid = oid
