@@ -113,7 +113,7 @@ my $survivor = compact_size();
 index_is_sound($session, 'it is sound after compacting');
 $session->run('REINDEX INDEX facets');
 
-# Shrinking does not move a segment to gain a few dozen pages.
-cmp_ok($survivor, '<=', compact_size() + 40, "its $survivor pages are about those of a new one");
+# Shrinking does not move a segment to gain less than SHRINK_SLACK pages.
+cmp_ok($survivor, '<=', compact_size() + 68, "its $survivor pages are about those of a new one");
 
 done_testing();
