@@ -86,10 +86,18 @@ SELECT * FROM built('goods_first');
 CREATE INDEX goods_none ON goods USING bitmap (kind) WHERE id < 0;
 SELECT * FROM built('goods_none');
 
--- No worker runs an unsafe function, or reads a temporary table.
+-- No worker runs an unsafe function or a user's comparison, or reads a temporary table.
 CREATE FUNCTION unsafe(n integer) RETURNS integer IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN n; END';
 CREATE INDEX goods_unsafe ON goods USING bitmap (unsafe(kind));
 SELECT * FROM built('goods_unsafe');
+CREATE TYPE mood AS ENUM ('low', 'high');
+CREATE FUNCTION mood_cmp(a mood, b mood) RETURNS integer IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN enum_cmp(a, b); END';
+CREATE FUNCTION mood_lt(a mood, b mood) RETURNS boolean IMMUTABLE LANGUAGE sql RETURN mood_cmp(a, b) < 0;
+CREATE OPERATOR <<< (LEFTARG = mood, RIGHTARG = mood, FUNCTION = mood_lt);
+CREATE OPERATOR CLASS mood_ops DEFAULT FOR TYPE mood USING btree AS OPERATOR 1 <<<, FUNCTION 1 mood_cmp(mood, mood);
+CREATE TABLE moods WITH (parallel_workers = 2) AS SELECT (enum_range(NULL::mood))[1 + id % 2] AS mood FROM goods;
+CREATE INDEX moods_mood ON moods USING bitmap (mood);
+SELECT * FROM built('moods_mood');
 CREATE TEMP TABLE scratch WITH (parallel_workers = 2) AS TABLE goods;
 CREATE INDEX scratch_kind ON scratch USING bitmap (kind);
 SELECT * FROM built('scratch_kind');

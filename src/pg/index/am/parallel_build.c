@@ -282,17 +282,21 @@ pgbitmap_build_worker(dsm_segment *segment, shm_toc *toc)
 }
 
 static int
-workers_wanted(Relation heap, Relation rel, const IndexInfo *info, BlockNumber blocks)
+workers_wanted(Relation heap, const BitmapIndex *index, const IndexInfo *info, BlockNumber blocks)
 {
 	/* Another kind of table need not be able to scan a range of blocks. */
 	if (blocks < 2 || heap->rd_tableam != GetHeapamTableAmRoutine())
+		return 0;
+
+	/* The server checks that expressions are parallel safe, but not a user's comparison. */
+	if (columns_order(&index->columns).classes != NIL)
 		return 0;
 
 #if PG_VERSION_NUM >= 170000
 	int workers = info->ii_ParallelWorkers;
 #else
 	/* The server plans workers only for a B-tree. */
-	int workers = plan_create_index_workers(RelationGetRelid(heap), RelationGetRelid(rel));
+	int workers = plan_create_index_workers(RelationGetRelid(heap), RelationGetRelid(index->rel));
 #endif
 
 	/* The server disregards memory if the table has the option parallel_workers. */
@@ -396,7 +400,7 @@ build_in_parallel(Relation heap, IndexInfo *info, Change *change, IndexBuildResu
 {
 	Relation rel = change->index->rel;
 	BlockNumber blocks = RelationGetNumberOfBlocks(heap);
-	int workers = workers_wanted(heap, rel, info, blocks);
+	int workers = workers_wanted(heap, change->index, info, blocks);
 
 	if (workers <= 0)
 		return false;
@@ -410,7 +414,7 @@ build_in_parallel(Relation heap, IndexInfo *info, Change *change, IndexBuildResu
 	if (leader.shared)
 		LaunchParallelWorkers(context);
 
-	bool launched = context->nworkers_launched > 0;
+	bool launched = leader.shared && context->nworkers_launched > 0;
 
 	if (launched)
 		lead(&leader, heap, info, blocks, result);
