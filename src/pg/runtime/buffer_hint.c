@@ -55,6 +55,14 @@ prefetch_hinted_page(Relation rel, BlockNumber block, size_t bytes)
 	return page;
 }
 
+bool
+hint_looks_right(Relation rel, BlockNumber block)
+{
+	Buffer buffer = *hint_of(rel, block);
+
+	return buffer != InvalidBuffer && GetBufferDescriptor(buffer - 1)->tag.blockNum == block;
+}
+
 /* At random, so that a query that is repeated does not always favour the same pages. */
 static inline bool
 is_time_to_count_use(void)

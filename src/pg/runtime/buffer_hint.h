@@ -19,6 +19,9 @@ extern Buffer read_buffer_by_hint(Relation rel, BlockNumber block);
 /* The same if the hint is right, and else InvalidBuffer.  The block need not exist. */
 extern Buffer read_buffer_if_hinted(Relation rel, BlockNumber block);
 
+/* A guess, which takes no lock, at whether the block is still in the buffer where it was found. */
+extern bool hint_looks_right(Relation rel, BlockNumber block);
+
 /* For a block that was read in another way. */
 extern void remember_buffer(Relation rel, BlockNumber block, Buffer buffer);
 

@@ -26,9 +26,8 @@
  */
 #define ROWS_WORTH_A_NOTE 4
 
-/* A visit, and reading its page from the kernel, as the bytes of WAL that take as long to read. */
-#define WORTH_OF_VISIT 64
-#define WORTH_OF_READ 1024
+/* How many blocks an estimate looks at. */
+#define SAMPLED_BLOCKS 64
 
 /* A statement that has read this part of shared buffers goes on in a ring of its own. */
 #define BUFFERS_PER_READ_BEFORE_RING 16
@@ -41,18 +40,6 @@ typedef struct HeapCheck
 	const BlockRows *unread;
 	int64 earlier_reads;
 } HeapCheck;
-
-/* This process's recent visits, and how many of them had to read their page. */
-#define RECENT_VISITS 1024
-static double share_of_reads;
-
-#define SAMPLED_BLOCKS 64
-
-static inline uint64
-worth_of_visit(void)
-{
-	return WORTH_OF_VISIT + (uint64) (share_of_reads * WORTH_OF_READ);
-}
 
 static inline int64
 pages_read(const HeapCheck *check)
@@ -147,6 +134,35 @@ visit_page(HeapCheck *check, BlockRows block, Buffer buffer, bool wants_note)
 	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
 }
 
+static bool
+has_promising_note(Relation heap, BlockNumber block)
+{
+	const PageNote *note = page_note_latest(heap, block);
+
+	return note && note->is_complete && wal_vouches_for(note);
+}
+
+static bool
+catch_up_for(Visibility *visibility, const BlockRows *blocks, uint32 count)
+{
+	uint32 samples = Min(count, SAMPLED_BLOCKS);
+	uint64 visits = 0;
+	uint64 reads = 0;
+
+	for (uint32 i = 0; i < samples; i++)
+	{
+		BlockNumber block = blocks[(uint64) count * i / samples].block;
+
+		if (has_promising_note(visibility->heap, block))
+		{
+			visits += count;
+			reads += hint_looks_right(visibility->heap, block) ? 0 : count;
+		}
+	}
+	return samples > 0 &&
+		   wal_catch_up(&visibility->wal, visibility->snapshot, visits / samples, reads / samples);
+}
+
 /* Each step leaves the blocks that it could not settle at the front, and returns their number. */
 static uint32
 settle_by_wal(HeapCheck *check, BlockRows *blocks, uint32 count)
@@ -155,7 +171,7 @@ settle_by_wal(HeapCheck *check, BlockRows *blocks, uint32 count)
 	uint32 left = 0;
 
 	if (!page_notes_are_kept(visibility->heap) ||
-		!wal_catch_up(&visibility->wal, visibility->snapshot, count, worth_of_visit()))
+		!(visibility->wal.is_met || catch_up_for(visibility, blocks, count)))
 		return count;
 	for (uint32 i = 0; i < count; i++)
 	{
@@ -252,14 +268,12 @@ check_changed_pages(Visibility *visibility, const TidMap *map, BlockRows *blocks
 
 	settle_by_reading(&check, blocks, settle_by_hints(&check, blocks, visits));
 	visibility->pages_checked += visits;
-	share_of_reads = (share_of_reads * RECENT_VISITS + (double) Min(pages_read(&check), visits)) /
-					 (RECENT_VISITS + visits);
 }
 
 double
 share_needing_no_visit(Relation heap, BlockNumber blocks)
 {
-	if (page_note_count() == 0 || !page_notes_are_kept(heap) || !wal_may_catch_up(worth_of_visit()))
+	if (page_note_count() == 0 || !page_notes_are_kept(heap) || !wal_may_catch_up())
 		return 0;
 
 	uint32 samples = Min(blocks, SAMPLED_BLOCKS);
@@ -273,11 +287,8 @@ share_needing_no_visit(Relation heap, BlockNumber blocks)
 
 		if (VM_ALL_VISIBLE(heap, block, &map))
 			continue;
-
-		const PageNote *note = page_note_latest(heap, block);
-
 		changed++;
-		noted += note && note->is_complete && wal_vouches_for(note);
+		noted += has_promising_note(heap, block);
 	}
 	if (BufferIsValid(map))
 		ReleaseBuffer(map);

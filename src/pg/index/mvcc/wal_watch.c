@@ -53,9 +53,20 @@
 #endif
 
 /* Other work, as the bytes of WAL that take as long to read. */
+#define COST_OF_VISIT 64
+#define COST_OF_READ 1792 /* of a page, from the kernel */
 #define COST_OF_OPENING 8192
 #define COST_OF_TRANSACTION 32
 #define COST_OF_FLUSH (4 << 20)
+
+/*
+ * A query may spend on the WAL what it is about to be spared, and this part of what it could have
+ * been spared so far.  That bounds its loss if it turns out to have no more pages.
+ */
+#define WORTH_PER_STAKE 5
+
+/* Up to this part of shared buffers, pages that were visited each time would stay in them. */
+#define BUFFERS_PER_STAYING_PAGE 4
 
 #define MAX_RUNNING 256
 
@@ -79,6 +90,7 @@ static struct
 {
 	TimestampTz statement;
 	TransactionId xmax;
+	int64 visits;
 	uint64 of_query;
 	bool falls_short;  /* of the cost of reading, so far */
 	uint64 of_earlier; /* queries that fell short, since the last reading */
@@ -272,10 +284,10 @@ backlog_in_bytes(void)
 
 /* Each transaction writes a record, so ids cannot wrap around within a backlog that is read. */
 static bool
-is_hopeless(uint64 backlog, uint64 worth_of_one)
+is_hopeless(uint64 backlog)
 {
 	return XLogRecPtrIsInvalid(watch.start) ||
-		   backlog > page_note_count() * worth_of_one + COST_OF_OPENING;
+		   backlog > (uint64) page_note_count() * (COST_OF_VISIT + COST_OF_READ) + COST_OF_OPENING;
 }
 
 /* False if some of it must first be flushed, and that costs more than there is to "spare". */
@@ -311,46 +323,56 @@ read_for_snapshot(WalRequest *request, Snapshot snapshot, uint64 spare)
 }
 
 static void
-add_worth(Snapshot snapshot, uint64 amount)
+notice_new_query(Snapshot snapshot)
 {
-	if (worth.statement != GetCurrentStatementStartTimestamp() || worth.xmax != snapshot->xmax)
-	{
-		worth.statement = GetCurrentStatementStartTimestamp();
-		worth.xmax = snapshot->xmax;
-		worth.of_earlier += worth.falls_short ? worth.of_query : 0;
-		worth.of_query = 0;
-	}
-	worth.of_query += amount;
+	if (worth.statement == GetCurrentStatementStartTimestamp() && worth.xmax == snapshot->xmax)
+		return;
+	worth.statement = GetCurrentStatementStartTimestamp();
+	worth.xmax = snapshot->xmax;
+	worth.of_earlier += worth.falls_short ? worth.of_query : 0;
+	worth.of_query = 0;
+	worth.visits = 0;
+}
+
+static uint64
+worth_of_visits(uint32 visits, uint32 reads)
+{
+	worth.visits += visits;
+
+	int64 overflow = Max(worth.visits - NBuffers / BUFFERS_PER_STAYING_PAGE, 0);
+
+	return (uint64) visits * COST_OF_VISIT + Min(reads, overflow) * COST_OF_READ;
 }
 
 bool
-wal_catch_up(WalRequest *request, Snapshot snapshot, uint32 pages, uint64 worth_of_one)
+wal_catch_up(WalRequest *request, Snapshot snapshot, uint32 visits, uint32 reads)
 {
-	if (request->is_met || !may_use_wal())
-		return request->is_met;
+	if (!may_use_wal())
+		return false;
+	notice_new_query(snapshot);
 
 	uint64 backlog = backlog_in_bytes();
 	int32 transactions = (int32) (snapshot->xmax - open_ended.xmax);
 	uint64 cost = backlog + (uint64) Max(transactions, 0) * COST_OF_TRANSACTION;
-	bool gives_up = is_hopeless(backlog, worth_of_one);
+	uint64 at_stake = worth_of_visits(visits, reads);
+	uint64 budget = at_stake + worth.of_query / WORTH_PER_STAKE;
+	bool gives_up = is_hopeless(backlog);
 
-	add_worth(snapshot, pages * worth_of_one);
-	worth.falls_short = worth.of_query < cost;
-	if (!gives_up && worth.of_query >= cost + request->flush_cost)
-		request->is_met = read_for_snapshot(request, snapshot, worth.of_query - cost);
+	worth.falls_short = budget < cost;
+	if (!gives_up && budget >= cost + request->flush_cost)
+		request->is_met = read_for_snapshot(request, snapshot, budget - cost);
 	else if (gives_up || (request->flush_cost == 0 && worth.of_earlier >= cost))
 	{
 		/* No one query finds the backlog worth reading, and it must not stay in the way of all. */
 		start_over(snapshot);
 		request->is_met = true;
 	}
-	if (request->is_met)
-		worth.of_query = 0;
+	worth.of_query = request->is_met ? 0 : worth.of_query + at_stake;
 	return request->is_met;
 }
 
 bool
-wal_may_catch_up(uint64 worth_of_one)
+wal_may_catch_up(void)
 {
-	return may_use_wal() && !is_hopeless(backlog_in_bytes(), worth_of_one);
+	return may_use_wal() && !is_hopeless(backlog_in_bytes());
 }

@@ -15,14 +15,14 @@ typedef struct WalRequest
 } WalRequest;
 
 /*
- * Reads the WAL that the snapshot depends on, if that is possible, and cheaper than visits to so
- * many pages.  Returns whether wal_vouches_for() may be asked for this snapshot.  A cost or a worth
- * is in bytes of WAL that take as long to read.
+ * Reads the WAL that the snapshot depends on, if that is possible, and cheaper than the "visits"
+ * that it may spare, of which "reads" would not find their page in shared buffers.  Returns whether
+ * the request is now met, so that wal_vouches_for() may be asked for this snapshot.
  */
-extern bool wal_catch_up(WalRequest *request, Snapshot snapshot, uint32 pages, uint64 worth_of_one);
+extern bool wal_catch_up(WalRequest *request, Snapshot snapshot, uint32 visits, uint32 reads);
 
 /* A guess at whether a wide query would now read the WAL. */
-extern bool wal_may_catch_up(uint64 worth_of_one);
+extern bool wal_may_catch_up(void);
 
 /* Has the page been left alone, by every transaction that the snapshot sees, since its visit? */
 extern bool wal_vouches_for(const PageNote *note);
