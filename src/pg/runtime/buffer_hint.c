@@ -10,6 +10,7 @@
 #include "storage/buf_internals.h"
 
 #include "pg/runtime/buffer_hint.h"
+#include "pg/runtime/memory.h"
 
 #if PG_VERSION_NUM < 160000
 #define rd_locator rd_node
@@ -24,6 +25,8 @@
  */
 #define READS_PER_USE 16
 
+#define BUFFERS_MAPPED_AT_ONCE 32
+
 static Buffer hints[HINTS];
 
 static inline Buffer *
@@ -32,11 +35,40 @@ hint_of(Relation rel, BlockNumber block)
 	return &hints[(murmurhash32(RelationGetRelid(rel)) + block) % HINTS];
 }
 
+/*
+ * A new process has none of the shared buffers mapped, and reading a block into one takes two page
+ * faults, which cost as much as the read.  The clock sweep hands buffers out in order, so while
+ * this process gets most of them, it maps the next ones together.  One round of that is enough.
+ */
+static void
+map_next_buffers(Buffer buffer)
+{
+	static Buffer previous;
+	static Buffer mapped_to;
+	static int mapped;
+	bool is_next = buffer > previous && buffer <= previous + BUFFERS_MAPPED_AT_ONCE / 8;
+	bool is_mapped = buffer < mapped_to && mapped_to - buffer < NBuffers / 2;
+
+	previous = buffer;
+	if (!is_next || mapped >= NBuffers || is_mapped)
+		return;
+	mapped_to = Min(buffer + BUFFERS_MAPPED_AT_ONCE, NBuffers);
+	mapped += BUFFERS_MAPPED_AT_ONCE;
+	map_shared_memory(BufferBlocks + (size_t) buffer * BLCKSZ,
+					  (size_t) (mapped_to - buffer) * BLCKSZ);
+}
+
 void
 remember_buffer(Relation rel, BlockNumber block, Buffer buffer)
 {
-	if (!BufferIsLocal(buffer))
-		*hint_of(rel, block) = buffer;
+	static int64 reads;
+
+	if (BufferIsLocal(buffer))
+		return;
+	*hint_of(rel, block) = buffer;
+	if (reads != pgBufferUsage.shared_blks_read)
+		map_next_buffers(buffer);
+	reads = pgBufferUsage.shared_blks_read;
 }
 
 const char *
@@ -76,7 +108,10 @@ is_time_to_count_use(void)
 static inline Buffer
 read_and_remember(Relation rel, BlockNumber block)
 {
-	return *hint_of(rel, block) = ReadBuffer(rel, block);
+	Buffer buffer = ReadBuffer(rel, block);
+
+	remember_buffer(rel, block, buffer);
+	return buffer;
 }
 
 static inline Buffer

@@ -51,6 +51,17 @@ prefer_huge_pages(void *memory, size_t size)
 	return memory;
 }
 
+/* A fault for writing maps one page, but one for reading also maps its neighbours, writable too. */
+void
+map_shared_memory(void *start, size_t size)
+{
+#ifdef MADV_POPULATE_READ
+	size_t before = (uintptr_t) start % 4096;
+
+	(void) madvise((char *) start - before, before + size, MADV_POPULATE_READ);
+#endif
+}
+
 void *
 host_alloc(size_t size)
 {
