@@ -18,10 +18,13 @@ my ($pkglibdir) = run_command([qw(pg_config --pkglibdir)]);
 my ($symbols) = run_command([ qw(nm --dynamic --defined-only), "$pkglibdir/bitmap.so" ]);
 my @entry_points = split /\n/, sql(q{SELECT DISTINCT prosrc FROM pg_proc WHERE probin = '$libdir/bitmap'});
 
+# An update script calls it once, and drops it.
+push @entry_points, 'pgbitmap_bitmap_track_missed_rows';
+
 # Some linkers add symbols of their own.
 is_deeply(
 	[ sort grep { !/^(?:_init|_fini|_end|_edata|__bss_start)$/ } $symbols =~ /(\S+)$/mg ],
-	[ sort qw(Pg_magic_func _PG_init), map { ($_, "pg_finfo_$_") } @entry_points ],
+	[ sort qw(Pg_magic_func _PG_init pgbitmap_build_worker), map { ($_, "pg_finfo_$_") } @entry_points ],
 	'only entry points are exported');
 
 sql(<<~'SQL');
