@@ -112,7 +112,8 @@ sub begin
 
 	my $expected = $reader->run("SELECT t::text FROM ($query) AS t");
 
-	$reader->run(q{SELECT favour('BitmapRows')});
+	# A cursor that is planned for its first rows scans the table, for the sake of WHERE CURRENT OF.
+	$reader->run(q{SET LOCAL cursor_tuple_fraction = 1; SELECT favour('BitmapRows')});
 	return sorted($expected);
 }
 
@@ -166,7 +167,8 @@ for my $node ($primary, $standby)
 
 			my $expected = begin($reader, $query);
 
-			like($reader->run("EXPLAIN $query"), qr/\A[^\n]*BitmapRows/, "$case: the index answers");
+			like($reader->run("EXPLAIN DECLARE paused CURSOR FOR $query"),
+				qr/\A[^\n]*BitmapRows/, "$case: the index answers");
 			is_deeply(
 				$kind eq 'a loop' ? by_loop($reader, $query, $holder) : by_cursor($reader, $query, $kind),
 				$expected, "$case: each row comes once");
