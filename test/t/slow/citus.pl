@@ -1,10 +1,12 @@
 # On a Citus coordinator with two workers, every aggregate runs on the workers and gives a single
-# server's answer or, for a filter, keeps its promises. The shards' bitmap indexes answer aggregates.
+# server's answer or, for a filter, keeps its promises. The shards' bitmap indexes answer aggregates,
+# also those of the Star Schema Benchmark, which join reference tables.
 use strict;
 use warnings;
 
 use BitmapTest qw(start_node extension_is_available sql_error);
 use ClusterTest qw(check_examples create_samples aggregate_calls check_aggregate);
+use PostgreSQL::Test::Utils;
 use Test::More;
 
 plan skip_all => 'Citus is not installed' unless extension_is_available('citus');
@@ -112,5 +114,58 @@ for my $change (undef, 'UPDATE %s SET price = price + 1, kind = 1 WHERE id < 300
 		is($node->safe_psql('postgres', $spread), $node->safe_psql('postgres', $local), 'the totals are right');
 	}
 }
+
+# The benchmark's tables are first asked as they are, with no index of ours.
+$node->safe_psql('postgres', "\\set scale 0.05\n" . slurp_file('bench/data/star/data.sql'));
+
+my %star = slurp_file('bench/data/star/queries.sql') =~ /^-- (\N+)\n(.*?);$/msg;
+
+# At this scale, hardly anyone is in the two cities that some queries ask for.
+$node->safe_psql('postgres', <<~'SQL');
+	UPDATE supplier SET (s_city, s_nation, s_region) = ('UNITED KI1', 'UNITED KINGDOM', 'EUROPE') WHERE s_suppkey % 10 = 0;
+	UPDATE customer SET (c_city, c_nation, c_region) = ('UNITED KI5', 'UNITED KINGDOM', 'EUROPE') WHERE c_custkey % 20 = 0;
+	CREATE TABLE single AS TABLE lineorder
+	SQL
+
+sub star_answers
+{
+	my ($table) = @_;
+
+	return { map { $_ => $node->safe_psql('postgres', $star{$_} =~ s/\blineorder\b/$table/r) } keys %star };
+}
+
+my $star_change = <<~'SQL';
+	UPDATE %1$s SET lo_discount = 5, lo_revenue = lo_revenue + 1 WHERE lo_orderkey < 1500;
+	DELETE FROM %1$s WHERE lo_orderkey > 74000
+	SQL
+my $fresh = star_answers('single');
+
+$node->safe_psql('postgres', sprintf $star_change, 'single');
+
+my $changed = star_answers('single');
+
+is(scalar(grep { /\d/ } values %$fresh), 13, 'each query of the star finds rows');
+$node->safe_psql('postgres', <<~'SQL' . slurp_file('bench/data/star/indexes.sql') . 'ANALYZE');
+	SELECT create_reference_table(name) FROM unnest('{customer,supplier,part,dates}'::regclass[]) AS name;
+	SELECT create_distributed_table('lineorder', 'lo_orderkey');
+	SQL
+
+for my $name (sort keys %star)
+{
+	my $plan = $node->safe_psql('postgres', "SET citus.explain_all_tasks = on; EXPLAIN $star{$name}");
+	my (undef, @tasks) = split /->  Task\n/, $plan;
+	my $own_index = qr/\(BitmapSegments\) on lineorder_(\d+) .*\n *Index: \w+_\1$/m;
+
+	is(scalar(grep { /$own_index/ && /Steps: Join by/ } @tasks), 6, "$name: every shard joins in its own index")
+	  or diag $plan;
+
+	# These select many rows. A few may well be left to the server's nodes.
+	next unless $name =~ /^[134][.]1/;
+	is(scalar(grep { /\(BitmapAggregate\)/ } @tasks), 6, 'and groups there')
+	  or diag $plan;
+}
+is_deeply(star_answers('lineorder'), $fresh, "the shards give the single table's answers");
+$node->safe_psql('postgres', sprintf $star_change, 'lineorder');
+is_deeply(star_answers('lineorder'), $changed, 'and do after updates and deletes');
 
 done_testing();
