@@ -12,6 +12,7 @@
 #include "optimizer/paths.h"
 #include "optimizer/plancat.h"
 #include "optimizer/planner.h"
+#include "tcop/tcopprot.h"
 
 #include "pg/common/whole_heap.h"
 #include "pg/hooks.h"
@@ -49,16 +50,6 @@ rewrite_and_plan(Query *query, const char *text, int options, ParamListInfo para
 		rewrite_distinct_counts(query);
 	return (next_planner_hook ? next_planner_hook : standard_planner)(query, text, options,
 																	  parameters);
-}
-
-/* Opening a bitmap index loads this library just before the call, so the first query has it too. */
-static void
-open_table(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *rel)
-{
-	if (next_relation_hook)
-		next_relation_hook(root, table, is_parent, rel);
-	add_trial_index(root, table, is_parent, rel);
-	offer_btree_operators(rel);
 }
 
 static void
@@ -100,6 +91,38 @@ add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, R
 }
 
 /*
+ * These should run after those of other extensions, which may replace a table's scans, or discard
+ * the paths that they find.  TimescaleDB does both, and installs its hooks only when a session's
+ * first statement is parsed, whatever its place among the preloaded libraries.
+ */
+static void
+install_path_hooks(void)
+{
+	static bool is_done;
+
+	if (is_done)
+		return;
+	is_done = true;
+	next_pathlist_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = add_scan_paths;
+	next_join_hook = set_join_pathlist_hook;
+	set_join_pathlist_hook = add_join_paths;
+	next_upper_hook = create_upper_paths_hook;
+	create_upper_paths_hook = add_upper_paths;
+}
+
+/* Opening a bitmap index loads this library just before the call, so the first query has it too. */
+static void
+open_table(PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *rel)
+{
+	install_path_hooks();
+	if (next_relation_hook)
+		next_relation_hook(root, table, is_parent, rel);
+	add_trial_index(root, table, is_parent, rel);
+	offer_btree_operators(rel);
+}
+
+/*
  * The support function of "<@".  Looking it up loads this library, so even a connection's first
  * query has the hooks before any path is made.
  */
@@ -127,10 +150,8 @@ install_planner_hooks(void)
 	planner_hook = rewrite_and_plan;
 	next_relation_hook = get_relation_info_hook;
 	get_relation_info_hook = open_table;
-	next_pathlist_hook = set_rel_pathlist_hook;
-	set_rel_pathlist_hook = add_scan_paths;
-	next_join_hook = set_join_pathlist_hook;
-	set_join_pathlist_hook = add_join_paths;
-	next_upper_hook = create_upper_paths_hook;
-	create_upper_paths_hook = add_upper_paths;
+
+	/* If preloaded, wait for the first table.  A statement may have opened all of its own. */
+	if (debug_query_string)
+		install_path_hooks();
 }

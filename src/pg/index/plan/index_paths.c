@@ -4,7 +4,9 @@
  */
 #include "postgres.h"
 
+#include "optimizer/optimizer.h"
 #include "optimizer/planner.h"
+#include "optimizer/restrictinfo.h"
 
 #include "pg/index/plan/aggregate_path.h"
 #include "pg/index/plan/index_paths.h"
@@ -33,17 +35,40 @@ may_be_updatable_cursor(const PlannerInfo *root)
 		   bms_membership(root->all_baserels) == BMS_SINGLETON;
 }
 
+/*
+ * If a hypertable's conditions are not immutable, TimescaleDB may put this node above its chunks.
+ * It fails on a child that is not itself the scan of a table, so the chunks must share one path.
+ */
+static bool
+children_share_path(PlannerInfo *root, const RelOptInfo *table)
+{
+	return root->simple_rte_array[table->relid]->inh && !table->part_scheme &&
+		   GetCustomScanMethods("ConstraintAwareAppend", true) &&
+		   contain_mutable_functions(
+			   (Node *) extract_actual_clauses(table->baserestrictinfo, false));
+}
+
+/* Under an Append, each partition usually gives its own rows. */
+static bool
+gives_own_rows(PlannerInfo *root, const RelOptInfo *rel)
+{
+	if (!has_bitmap_index(rel))
+		return routes_to(root, rel) && children_share_path(root, rel);
+	return !IS_OTHER_REL(rel) ||
+		   !children_share_path(
+			   root, root->simple_rel_array[root->append_rel_array[rel->relid]->parent_relid]);
+}
+
 void
 add_index_scan_paths(PlannerInfo *root, RelOptInfo *rel)
 {
-	if (!has_bitmap_index(rel) || IS_DUMMY_REL(rel) ||
-		(!enable_index_aggregate && !explain_declined))
+	if (IS_DUMMY_REL(rel) || (!enable_index_aggregate && !explain_declined))
 		return;
-	note_indexed_table(root, rel);
-	if (!enable_index_aggregate || may_be_updatable_cursor(root))
+	if (has_bitmap_index(rel))
+		note_indexed_table(root, rel);
+	if (!enable_index_aggregate || !gives_own_rows(root, rel) || may_be_updatable_cursor(root))
 		return;
 
-	/* Under an Append each partition gives its own rows. */
 	Route *route = palloc(sizeof(Route));
 
 	*route = (Route){.table = rel, .rel = rel};
