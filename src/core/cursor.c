@@ -32,6 +32,7 @@ cursor_enter_block(SetCursor *cursor, uint32_t index)
 	if (cursor_in_list(cursor))
 	{
 		block_list_ids(cursor->set, &cursor->block, cursor->list);
+		/* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): that call has filled the list */
 		cursor->key = id_key(cursor->list[0]);
 	}
 }

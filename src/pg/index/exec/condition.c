@@ -179,7 +179,9 @@ split_by_term(Scope *scope, Term *term, const Word *marks, ByTruth rows)
 		MemoryContextSwitchTo(caller);
 	}
 
-	Buckets *buckets = term->bucketing ? bucketing_find(term->bucketing, scope, marks) : NULL;
+	Buckets *buckets = number != NO_COLUMN && term->bucketing
+						   ? bucketing_find(term->bucketing, scope, marks)
+						   : NULL;
 
 	if (buckets)
 		split_by_codes(scope, test, number,

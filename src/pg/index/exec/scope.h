@@ -102,7 +102,7 @@ extern bool scope_memos_are_full(const Scope *scope);
  * All the values of a column of numerics, packed, for a caller that wants "count" of them.  They
  * are far sooner read in order than row by row.  NULL until that has proved worth it.
  */
-extern const Datum *scope_decimals(Scope *scope, int column, uint32 count);
+extern const Datum *scope_decimals(Scope *scope, int number, uint32 count);
 
 /* The field of jsonb that an input is, or is a part of; or NULL. */
 static inline Field *

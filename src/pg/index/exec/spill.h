@@ -33,6 +33,6 @@ extern uint64 spill_part_bytes(const Spill *spill, int part);
 extern void spill_add(Spill *spill, HashedKey key, Span payload);
 
 /* Nothing may be added once a part has been read.  A part may be read again. */
-extern void spill_read(Spill *spill, int part, SpillVisitor *visit, void *context);
+extern void spill_read(Spill *spill, int number, SpillVisitor *visit, void *context);
 
 #endif

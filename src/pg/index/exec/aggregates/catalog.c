@@ -21,23 +21,23 @@
 typedef struct Builtin
 {
 	Oid function;
-	const AggregateKind *kind;
 	int variant;
+	const AggregateKind *kind;
 } Builtin;
 
 /* clang-format off */
-#define SUMS(type, kind) {F_SUM_##type, &(kind), 0}, {F_AVG_##type, &(kind), AVERAGES}
+#define SUMS(type, kind) {F_SUM_##type, 0, &(kind)}, {F_AVG_##type, AVERAGES, &(kind)}
 
 #define SPREADS(type, kind) \
-	{F_VAR_POP_##type, &(kind), 0}, \
-	{F_VAR_SAMP_##type, &(kind), OF_SAMPLE}, \
-	{F_VARIANCE_##type, &(kind), OF_SAMPLE}, \
-	{F_STDDEV_POP_##type, &(kind), TAKES_ROOT}, \
-	{F_STDDEV_SAMP_##type, &(kind), TAKES_ROOT | OF_SAMPLE}, \
-	{F_STDDEV_##type, &(kind), TAKES_ROOT | OF_SAMPLE}
+	{F_VAR_POP_##type, 0, &(kind)}, \
+	{F_VAR_SAMP_##type, OF_SAMPLE, &(kind)}, \
+	{F_VARIANCE_##type, OF_SAMPLE, &(kind)}, \
+	{F_STDDEV_POP_##type, TAKES_ROOT, &(kind)}, \
+	{F_STDDEV_SAMP_##type, TAKES_ROOT | OF_SAMPLE, &(kind)}, \
+	{F_STDDEV_##type, TAKES_ROOT | OF_SAMPLE, &(kind)}
 
 static const Builtin builtins[] = {
-	{F_COUNT_, &count_aggregate, 0}, {F_COUNT_ANY, &count_aggregate, 0},
+	{F_COUNT_, 0, &count_aggregate}, {F_COUNT_ANY, 0, &count_aggregate},
 	SUMS(INT2, small_sum_aggregate), SUMS(INT4, small_sum_aggregate),
 	SUMS(INT8, integer_sum_aggregate), SUMS(NUMERIC, numeric_sum_aggregate),
 	SUMS(FLOAT4, real_sum_aggregate), SUMS(FLOAT8, real_sum_aggregate),
@@ -45,13 +45,13 @@ static const Builtin builtins[] = {
 	SPREADS(INT2, exact_spread_aggregate), SPREADS(INT4, exact_spread_aggregate),
 	SPREADS(INT8, exact_spread_aggregate), SPREADS(NUMERIC, exact_spread_aggregate),
 	SPREADS(FLOAT4, real_spread_aggregate), SPREADS(FLOAT8, real_spread_aggregate),
-	{F_PERCENTILE_DISC_FLOAT8_ANYELEMENT, &percentile_aggregate, 0},
-	{F_PERCENTILE_DISC__FLOAT8_ANYELEMENT, &percentile_aggregate, OF_SEVERAL},
-	{F_PERCENTILE_CONT_FLOAT8_FLOAT8, &percentile_aggregate, INTERPOLATES},
-	{F_PERCENTILE_CONT_FLOAT8_INTERVAL, &percentile_aggregate, INTERPOLATES},
-	{F_PERCENTILE_CONT__FLOAT8_FLOAT8, &percentile_aggregate, INTERPOLATES | OF_SEVERAL},
-	{F_PERCENTILE_CONT__FLOAT8_INTERVAL, &percentile_aggregate, INTERPOLATES | OF_SEVERAL},
-	{F_MODE, &mode_aggregate, 0}};
+	{F_PERCENTILE_DISC_FLOAT8_ANYELEMENT, 0, &percentile_aggregate},
+	{F_PERCENTILE_DISC__FLOAT8_ANYELEMENT, OF_SEVERAL, &percentile_aggregate},
+	{F_PERCENTILE_CONT_FLOAT8_FLOAT8, INTERPOLATES, &percentile_aggregate},
+	{F_PERCENTILE_CONT_FLOAT8_INTERVAL, INTERPOLATES, &percentile_aggregate},
+	{F_PERCENTILE_CONT__FLOAT8_FLOAT8, INTERPOLATES | OF_SEVERAL, &percentile_aggregate},
+	{F_PERCENTILE_CONT__FLOAT8_INTERVAL, INTERPOLATES | OF_SEVERAL, &percentile_aggregate},
+	{F_MODE, 0, &mode_aggregate}};
 /* clang-format on */
 
 static HeapTuple

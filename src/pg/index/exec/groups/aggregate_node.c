@@ -165,7 +165,7 @@ explain_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
 
 		sets = lappend(sets, plan->set_count > 1 ? psprintf("(%s)", shown) : shown);
 	}
-	if (plan->set_count > 1)
+	if (plan->set_count != 1)
 		ExplainPropertyList("Grouping Sets", sets, explain);
 	else if (plan->group_key_count > 0)
 		ExplainPropertyText("Group Key", linitial(sets), explain);

@@ -26,7 +26,7 @@ typedef struct Sketch
 extern Sketch *sketch_make(Pass *pass, const KeyLayout *layout, double groups);
 
 /* The calls of a Sink, for the first reading. */
-extern void sketch_clear(void *sketch);
+extern void sketch_clear(void *context);
 extern void sketch_count(void *sketch, Word *marks);
 
 /* Sets the threshold.  False if so many groups do not seem to stand out above it. */
