@@ -317,4 +317,25 @@ settle();
 $writer->run('DELETE FROM items WHERE ' . next_row());
 visits_are('many', q{an unlogged table's pages are always visited});
 
+# The server refuses no snapshot that is under five seconds old, so this is slow.
+SKIP:
+{
+	last SKIP unless $ENV{FULL_TESTS};
+	skip 'this server has no old_snapshot_threshold', 2
+	  unless $writer->run(q{SELECT count(*) FROM pg_settings WHERE name = 'old_snapshot_threshold'});
+
+	$writer->run('ALTER TABLE items SET LOGGED');
+	$node->append_conf('postgresql.conf', 'old_snapshot_threshold = 0');
+	$node->restart;
+	($reader, $writer) = map { Session->new($node) } 1 .. 2;
+	settle();
+	$reader->run('BEGIN ISOLATION LEVEL REPEATABLE READ');
+	visits_are('none', 'notes are used under old_snapshot_threshold');
+	$writer->run('DELETE FROM items WHERE ' . next_row() . '; SELECT pg_sleep(6); VACUUM items');
+	like(
+		$reader->attempt(q{SELECT answer('SELECT count(*) FROM items', 'BitmapAggregate')}),
+		qr/snapshot too old/,
+		'a snapshot whose row may be gone is refused');
+}
+
 done_testing();
