@@ -28,12 +28,14 @@ SELECT agreed(
     $$SELECT lower(s), z FROM mixed JOIN kinds ON a = k WHERE lower(s) = 'x1'$$,
     'SELECT sum(CASE WHEN b <> 0 THEN 100 / b END) FROM mixed');
 
--- A hashed subquery changes from one run to the next.
+-- A hashed subquery changes from one run to the next. PostgreSQL 18.6's own hash join misses that in a key.
+SET enable_hashjoin = off;
 SELECT agreed(format('SELECT o, (SELECT %s) FROM generate_series(1, 3) AS o', query)) FROM unnest(ARRAY[
     'count(*) FROM items WHERE o IN (SELECT k FROM kinds WHERE k = o)',
     'cardinality(array_agg(a)) FROM items WHERE o IN (SELECT k FROM kinds WHERE k = o)',
     'count(*) FROM mixed WHERE a IN (SELECT k FROM kinds WHERE k <= o) OR a = 99',
     'count(*) FROM items JOIN kinds ON a::numeric + (b IN (SELECT k FROM kinds WHERE k = o))::integer = k::numeric']) AS query;
+RESET enable_hashjoin;
 
 -- What PostgreSQL does not evaluate raises no error.
 SET index_test.wanted = '';

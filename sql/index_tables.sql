@@ -42,7 +42,10 @@ SELECT * FROM compared(
     'SELECT count(*) FROM events WHERE day IS NULL',
     'SELECT count(*) FROM events WHERE day > 5 AND day < 3',
     'SELECT count(*) FROM ONLY events',
-    'SELECT tableoid::regclass, count(*) FROM middle GROUP BY 1',
+    'SELECT tableoid::regclass, count(*) FROM middle GROUP BY 1');
+
+-- The plan of this one differs between versions.
+SELECT same, answer FROM compared(
     'SELECT n, (SELECT sum(day) FROM events WHERE amount = n) FROM unnest(ARRAY[20, 3, 12, 20, 9999]) AS n');
 
 -- Partitions are pruned while it runs.
