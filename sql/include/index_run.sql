@@ -8,6 +8,7 @@
 -- rows     of the main table
 -- layout   plain or parted
 -- options  of the index
+-- parallel if not 0, the share of the queries that must run in parallel
 --
 -- It stops at the first state in which a query differs, and prints the statements that repeat it. The tables stay
 -- in the schema plan_test until the next run. After a crash, log_min_messages = debug1 logs each query.
@@ -19,6 +20,7 @@
 \if :{?count} \else \set count 400 \\ \endif
 \if :{?rows} \else \set rows 600 \\ \endif
 \if :{?layout} \else \set layout plain \\ \endif
+\if :{?parallel} \else \set parallel 0 \\ \endif
 \if :{?options} \else \set options 'segment_rows = 250, pending_rows = 40' \\ \endif
 SET client_min_messages = warning;
 DROP SCHEMA IF EXISTS plan_test CASCADE;
@@ -28,6 +30,7 @@ SELECT setval('dice', :seed * 1000000000::bigint) AS dice, source, format(make, 
 FROM family WHERE name = :'family' \gset
 -- Where some partitions have no index, PostgreSQL's own grouping over the index's rows is often cheaper.
 UPDATE family SET least_aggregated = least_aggregated * 0.6 WHERE :'layout' = 'parted';
+UPDATE family SET least_parallel = :parallel;
 CREATE VIEW progress AS SELECT NOT EXISTS (SELECT FROM trial WHERE differs(trial)) AS agreed;
 CREATE VIEW upkeep AS
 SELECT 'VACUUM ANALYZE ' || string_agg(oid::regclass::text, ', ') FROM pg_class

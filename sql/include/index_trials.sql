@@ -10,10 +10,11 @@ CREATE TABLE family (
     source text DEFAULT 'things',
     make text DEFAULT 'CALL make_%s(%s, %L)',
     churn text DEFAULT $$CALL churn('things', 10)$$,
-    constrain text DEFAULT 'CALL constrain_things()');
+    constrain text DEFAULT 'CALL constrain_things()',
+    least_parallel numeric DEFAULT 0);  -- if not 0, workers are allowed, and this share must divide the index
 
-CREATE TABLE trial (family text, query text, settings jsonb, used boolean, aggregated boolean, actual text[],
-                    expected text[]);
+CREATE TABLE trial (family text, query text, settings jsonb, used boolean, aggregated boolean, divided boolean,
+                    actual text[], expected text[]);
 
 -- OUTER becomes an outer row's column, so that the query is run again, or else a parameter.
 CREATE FUNCTION with_outer_row(query text) RETURNS text LANGUAGE sql
@@ -36,11 +37,18 @@ END $$;
 CREATE FUNCTION switched(state text, VARIADIC methods text[]) RETURNS jsonb LANGUAGE sql STABLE
 RETURN (SELECT jsonb_object_agg('enable_' || method, state) FROM unnest(methods) AS method);
 
+-- Workers come to a small table only if they cost nothing, and get a row only if the leader leaves it to them.
+CREATE FUNCTION parallel_settings() RETURNS jsonb LANGUAGE sql
+RETURN jsonb_build_object('parallel_setup_cost', 0, 'parallel_tuple_cost', 0, 'min_parallel_table_scan_size', 0,
+                          'max_parallel_workers_per_gather', 1 + roll(3),
+                          'parallel_leader_participation', one_of('on', 'off', 'off'));
+
 -- The tables are small, so the other plans are put at a disadvantage. PostgreSQL's joins and grouping are
 -- sometimes left on, so that they also run over rows from the index.
 CREATE FUNCTION random_settings(kind family) RETURNS jsonb LANGUAGE sql
 RETURN jsonb_build_object('timezone', trim(expand('#zone'), ''''), 'work_mem', one_of('64kB', '4MB', '4MB'))
     || switched('off', 'seqscan', 'indexscan', 'indexonlyscan')
+    || CASE WHEN kind.least_parallel > 0 THEN parallel_settings() ELSE '{}' END
     || CASE kind.name
        WHEN 'scans' THEN '{"bitmap.enable_index_aggregate": "off"}'
        ELSE switched('off', 'bitmapscan')
@@ -51,6 +59,12 @@ RETURN jsonb_build_object('timezone', trim(expand('#zone'), ''''), 'work_mem', o
 CREATE FUNCTION apply(settings jsonb) RETURNS bigint LANGUAGE plpgsql AS $$
 BEGIN
     RETURN (SELECT count(set_config(key, value, true)) FROM jsonb_each_text(settings));
+END $$;
+
+-- A loop over the query would have a cursor, which gets no workers.
+CREATE FUNCTION rows_of(query text) RETURNS SETOF text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN QUERY EXECUTE format('SELECT tried::text FROM (%s) AS tried', query);
 END $$;
 
 -- A query's rows or its error, and its plan. The rows keep their order if the query says ORDER BY in
@@ -64,9 +78,13 @@ BEGIN
     IF explained THEN
         plan := plan_of(query);
     END IF;
-    FOR next IN EXECUTE query LOOP
-        rows := rows || next::text;
-    END LOOP;
+    IF settings ? 'parallel_setup_cost' THEN
+        rows := ARRAY(SELECT rows_of(query));
+    ELSE
+        FOR next IN EXECUTE query LOOP
+            rows := rows || next::text;
+        END LOOP;
+    END IF;
     IF query !~ 'ORDER BY' THEN
         rows := ARRAY(SELECT unnest(rows) ORDER BY 1);
     END IF;
@@ -86,7 +104,7 @@ DECLARE
     plan jsonb;
     sequential jsonb := switched('on', 'seqscan', 'hashjoin', 'mergejoin', 'nestloop', 'hashagg', 'sort')
         || switched('off', 'bitmapscan', 'partitionwise_aggregate')
-        || '{"bitmap.enable_index_aggregate": "off", "work_mem": "4MB"}';
+        || '{"bitmap.enable_index_aggregate": "off", "work_mem": "4MB", "max_parallel_workers_per_gather": 0}';
 BEGIN
     PERFORM perform(meanwhile);
     FOREACH trial IN ARRAY trials LOOP
@@ -94,6 +112,8 @@ BEGIN
         SELECT * INTO trial.actual, plan FROM attempt(trial.query, trial.settings, true);
         trial.expected := (attempt(trial.query, trial.settings || sequential, false)).rows;
         trial.aggregated := coalesce(plan::text ~ '"Bitmap(Aggregate|Page)"', false);
+        trial.divided := coalesce(
+            plan @? '$.** ? (@."Custom Plan Provider" == "BitmapSegments" && @."Parallel Aware" == true)', false);
         trial.used := trial.aggregated OR coalesce(strpos(plan::text, CASE trial.family
             WHEN 'scans' THEN '"Bitmap Index Scan"' ELSE '"BitmapRows"' END) > 0, false);
         RETURN NEXT trial;
@@ -108,7 +128,7 @@ DECLARE
 BEGIN
     SELECT * INTO STRICT chosen FROM family WHERE name = kind;
     FOR i IN 1..count LOOP
-        trial := ROW(kind, random_query(chosen, source), random_settings(chosen), NULL, NULL, NULL, NULL);
+        trial := ROW(kind, random_query(chosen, source), random_settings(chosen), NULL, NULL, NULL, NULL, NULL);
         trials := trials || trial;
     END LOOP;
     INSERT INTO trial SELECT * FROM completed(trials, meanwhile);
@@ -135,6 +155,8 @@ CREATE FUNCTION verdict() RETURNS SETOF text LANGUAGE sql AS $$
                 THEN format('only %s of %s used the index', sum(used::integer), count(*))
                 WHEN avg(aggregated::integer) < max(least_aggregated)
                 THEN format('only %s of %s used BitmapAggregate or BitmapPage', sum(aggregated::integer), count(*))
+                WHEN avg(divided::integer) < max(least_parallel)
+                THEN format('only %s of %s divided the index among workers', sum(divided::integer), count(*))
                 WHEN count(*) FILTER (WHERE expected[1] !~ '^ERROR|^\([0,]*\)$') < count(*) / 2
                 THEN 'too few had an answer'
                 ELSE count(*) || ' tried' END

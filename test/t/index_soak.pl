@@ -1,5 +1,6 @@
 # Eight writers, an eager autovacuum, and readers that compare the index with the table in one
-# snapshot: no difference, no deadlock, and a size that levels off. In full it takes 20 minutes.
+# snapshot, alone and with workers: no difference, no deadlock, and a size that levels off. In full it
+# takes 20 minutes.
 use strict;
 use warnings;
 
@@ -20,6 +21,17 @@ autovacuum_vacuum_scale_factor = 0
 autovacuum_vacuum_cost_delay = 0
 CONF
 my $session = Session->new($node);
+
+$session->run(<<'SQL');
+INSERT INTO questions
+SELECT name || ' in parallel', 'Gather', query FROM questions WHERE name IN ('groups', 'joined', 'page', 'values');
+ALTER DATABASE postgres SET parallel_leader_participation = off
+SQL
+is( $session->run(<<'SQL'), 4, 'workers divide the index for four of the questions');
+SELECT count(*) FROM questions
+WHERE plan_of(query, plan)::jsonb @? '$.** ? (@."Custom Plan Provider" == "BitmapSegments" && @."Parallel Aware" == true)'
+SQL
+
 my $end = time + $seconds;
 my %clients = (
 	writers => start_writers($node, $rows, "--time=$seconds", '--rate=200'),

@@ -44,8 +44,10 @@ INSERT INTO questions VALUES
 -- Puts the other plans at a disadvantage, until the transaction ends.
 CREATE FUNCTION favour(plan text) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
-	ours boolean = plan IN ('BitmapAggregate', 'BitmapPage', 'BitmapRows');
+	ours boolean = plan IN ('BitmapAggregate', 'BitmapPage', 'BitmapRows', 'Gather');
 BEGIN
+	PERFORM set_config(name, CASE plan WHEN 'Gather' THEN '0' END, true)
+	FROM unnest('{parallel_setup_cost, parallel_tuple_cost, min_parallel_table_scan_size}'::text[]) AS name;
 	RETURN count(set_config(name, state::text, true))
 	FROM (VALUES ('bitmap.enable_index_aggregate', ours), ('enable_seqscan', plan = 'Seq Scan'),
 		('enable_bitmapscan', plan = 'Bitmap Index Scan'), ('enable_indexscan', false),

@@ -164,7 +164,7 @@ start_spilling(LookupTable *table)
 	RecordWriter payload = {0};
 	size_t place = 0;
 
-	table->spill = spill_start(get_hash_memory_limit() / 2, 0);
+	table->spill = spill_start(get_hash_memory_limit() / 2, 0, NULL);
 	MemoryContextSwitchTo(table->memory);
 
 	HashedKey **values = palloc(table->column_count * sizeof(HashedKey *));

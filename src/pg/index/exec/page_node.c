@@ -21,7 +21,7 @@
 
 typedef struct PageScan
 {
-	CustomScanState node;
+	TeamScan base;
 	Pager pager;
 	ExprState *offset;
 	ExprState *limit;
@@ -61,7 +61,7 @@ evaluate_count(ExprState *count, ExprContext *econtext, int64 if_null)
 static void
 run(PageScan *scan)
 {
-	ExprContext *econtext = scan->node.ss.ps.ps_ExprContext;
+	ExprContext *econtext = scan->base.node.ss.ps.ps_ExprContext;
 	int64 offset = evaluate_count(scan->offset, econtext, 0);
 
 	if (offset < 0)
@@ -73,10 +73,12 @@ run(PageScan *scan)
 	if (limit < 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_ROW_COUNT_IN_LIMIT_CLAUSE),
 				errmsg("LIMIT must not be negative"));
-	if (limit > 0)
-		pager_find(&scan->pager, offset, limit);
+
+	Team *team = team_of(&scan->base);
+
+	scan->is_done =
+		limit == 0 || (team && !team_join(team)) || !pager_find(&scan->pager, offset, limit, team);
 	scan->has_run = true;
-	scan->is_done = limit == 0;
 }
 
 /* Not ExecScan(), which under EvalPlanQual would take this for a join that has one row to test. */
@@ -100,6 +102,12 @@ execute_scan(CustomScanState *node)
 		return NULL;
 	econtext->ecxt_scantuple = ExecStoreVirtualTuple(tuple);
 	return node->ss.ps.ps_ProjInfo ? ExecProject(node->ss.ps.ps_ProjInfo) : tuple;
+}
+
+static void
+shutdown_scan(CustomScanState *node)
+{
+	team_leave((TeamScan *) node);
 }
 
 static void
@@ -186,7 +194,9 @@ create_scan_state(CustomScan *plan)
 											  .ExecCustomScan = execute_scan,
 											  .EndCustomScan = end_scan,
 											  .ReScanCustomScan = rescan,
-											  .ExplainCustomScan = explain_scan};
+											  .ExplainCustomScan = explain_scan,
+											  .ShutdownCustomScan = shutdown_scan,
+											  TEAM_METHODS};
 	CustomScanState *node = (CustomScanState *) newNode(sizeof(PageScan), T_CustomScanState);
 
 	node->methods = &methods;

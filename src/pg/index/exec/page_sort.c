@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 
 #include "pg/index/exec/page_sort.h"
+#include "pg/index/exec/spill.h"
 
 /* So many more tuples pay for starting another tuplesort. */
 #define TUPLES_PER_CUT 64
@@ -18,6 +19,7 @@ page_sort_init(PageSort *sort, const PagePlan *plan, EState *estate, TupleDesc d
 {
 	*sort = (PageSort){.plan = plan, .memory = estate->es_query_cxt};
 	sort->output = ExecInitExtraTupleSlot(estate, descriptor, &TTSOpsMinimalTuple);
+	sort->received = ExecInitExtraTupleSlot(estate, descriptor, &TTSOpsMinimalTuple);
 	sort->bound = ExecInitExtraTupleSlot(estate, descriptor, &TTSOpsMinimalTuple);
 	sort->comparisons = palloc0(plan->key_count * sizeof(SortSupportData));
 	for (int i = 0; i < plan->key_count; i++)
@@ -158,4 +160,44 @@ page_sort_add(PageSort *sort, TupleTableSlot *tuple)
 	tuplesort_puttupleslot(sort->tuples, tuple);
 	if (++sort->count >= 2 * Max(sort->wanted, sort->kept) + TUPLES_PER_CUT)
 		cut_back(sort);
+}
+
+static void
+add_spilled_tuples(void *context, const SpilledBatch *batch)
+{
+	PageSort *sort = context;
+
+	for (uint32 i = 0; i < batch->count; i++)
+	{
+		HashedKey bytes = batch->keys[i];
+		MinimalTuple aligned = memcpy(palloc(bytes.size), bytes.bytes, bytes.size);
+
+		slot_getallattrs(ExecStoreMinimalTuple(aligned, sort->received, true));
+		page_sort_add(sort, sort->received);
+	}
+}
+
+bool
+page_sort_gather(PageSort *sort, Team *team)
+{
+	Spill *own = spill_start(0, 0, team);
+	bool is_gatherer = team->rank == 0;
+	ListCell *cell;
+
+	if (!is_gatherer)
+		page_sort_finish(sort);
+	while (!is_gatherer && page_sort_next(sort))
+	{
+		MinimalTuple tuple = ExecCopySlotMinimalTuple(sort->output);
+
+		spill_add_to_part(own, 0, (HashedKey){(const uint8 *) tuple, tuple->t_len, 0}, (Span){0});
+		pfree(tuple);
+	}
+	foreach (cell, spill_exchange(own))
+	{
+		if (is_gatherer)
+			spill_read(lfirst(cell), 0, add_spilled_tuples, sort);
+		spill_end(lfirst(cell));
+	}
+	return is_gatherer;
 }

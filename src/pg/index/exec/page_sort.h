@@ -15,6 +15,7 @@
 #include "utils/tuplesort.h"
 
 #include "pg/index/exec/description.h"
+#include "pg/index/exec/parallel/team.h"
 
 /* More tuples than there can be, and still far from overflow. */
 #define ALL_TUPLES (PG_INT64_MAX / 4)
@@ -26,6 +27,7 @@ typedef struct PageSort
 	MemoryContext memory;
 	Tuplesortstate *tuples;
 	TupleTableSlot *output;
+	TupleTableSlot *received; /* from another member of a team */
 
 	int64 wanted; /* it may be lowered at any time */
 	int64 count;
@@ -52,11 +54,14 @@ compare_with_bound(const PageSort *sort, int key, Datum value, bool is_null)
 							   sort->bound->tts_isnull[key], &sort->comparisons[key]);
 }
 
-/* The tuple is virtual. */
+/* The tuple has been deformed. */
 extern void page_sort_add(PageSort *sort, TupleTableSlot *tuple);
 
 /* Tightens the bound, if enough tuples have come in to pay for that. */
 extern void page_sort_tighten(PageSort *sort);
+
+/* Adds the wanted tuples of all the members to the sort of one.  False for the others. */
+extern bool page_sort_gather(PageSort *sort, Team *team);
 
 /* Ends the input.  Each tuple is deformed, and lasts until the next call; the last one is NULL. */
 extern void page_sort_finish(PageSort *sort);

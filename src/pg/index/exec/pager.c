@@ -11,7 +11,7 @@
 #include "pg/index/exec/compile.h"
 #include "pg/index/exec/pager.h"
 
-/* A place is a scan's number and a TID.  The row of an ordinary scan brings its columns along. */
+/* A place is a scan's node id and a TID.  The row of an ordinary scan brings its columns along. */
 #define NO_PLACE (-1)
 
 /* Picking more than one row in so many would take longer than checking them all. */
@@ -158,14 +158,19 @@ place_of_row(Pager *pager, uint32 row)
 
 	if (!source_is_index(source))
 		return NO_PLACE;
-	if (!pager->scans || llast(pager->scans) != source->scan)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(pager->sort.memory);
+	return (int64) ((uint64) source->scan->node.ss.ps.plan->plan_node_id << TID_BITS |
+					source_tid(source, row));
+}
 
-		pager->scans = lappend(pager->scans, source->scan);
-		MemoryContextSwitchTo(caller);
-	}
-	return (int64) ((uint64) (list_length(pager->scans) - 1) << TID_BITS | source_tid(source, row));
+static TupleTableSlot *
+row_at_place(const Pager *pager, int64 place)
+{
+	ListCell *cell;
+
+	foreach (cell, pager->pipeline->source.scans)
+		if (((PlanState *) lfirst(cell))->plan->plan_node_id == place >> TID_BITS)
+			return segment_scan_fetch(lfirst(cell), place & ((INT64CONST(1) << TID_BITS) - 1));
+	elog(ERROR, "a row of the page is from a partition that was pruned");
 }
 
 /* With no row, they are NULL. */
@@ -308,21 +313,25 @@ collect_segment(void *context, Word *marks)
 	collect_rows(pager, marks);
 }
 
-void
-pager_find(Pager *pager, int64 offset, int64 limit)
+bool
+pager_find(Pager *pager, int64 offset, int64 limit, Team *team)
 {
 	pager->offset = offset;
 	pager->end = Min(offset + limit, ALL_TUPLES);
-	list_free(pager->scans);
-	pager->scans = NIL;
 	ExecClearTuple(pager->lower);
 	ExecClearTuple(pager->upper);
-	if (pager->plan.coded_keys > 0 && offset >= SURVEYED_OFFSET_MIN && pager->end < ALL_TUPLES)
+	if (pager->plan.coded_keys > 0 && offset >= SURVEYED_OFFSET_MIN && pager->end < ALL_TUPLES &&
+		!team)
 		survey(pager);
 	pipeline_run(pager->pipeline, (Sink){start_collecting, collect_segment, pager});
+	if (team && pager->plan.has_total)
+		pager->total = team_sum(team, pager->total);
+	if (team && !page_sort_gather(&pager->sort, team))
+		return false;
 	page_sort_finish(&pager->sort);
 	while (pager->skipped + pager->sort.position < offset && page_sort_next(&pager->sort))
 		continue;
+	return true;
 }
 
 bool
@@ -342,10 +351,7 @@ pager_next(Pager *pager, Datum *values, bool *nulls)
 	nulls[last] = false;
 	if (place != NO_PLACE && last > list_length(pager->terms))
 	{
-		SegmentScan *scan = list_nth(pager->scans, (int) (place >> TID_BITS));
-		Tid tid = place & ((INT64CONST(1) << TID_BITS) - 1);
-
-		copy_fetched_columns(pager, segment_scan_fetch(scan, tid), values, nulls);
+		copy_fetched_columns(pager, row_at_place(pager, place), values, nulls);
 		pager->rows_fetched++;
 	}
 	return true;

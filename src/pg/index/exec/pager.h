@@ -8,6 +8,8 @@
  * For a deep offset a survey comes first.  It reads the segments once more, and counts rows by the
  * first key, which gives two values that the page lies between.  The rows before the first of those
  * are then counted, and not sorted.
+ *
+ * In a team, each member finds the first of its own rows, and one of them sorts all those.
  */
 #ifndef BITMAP_PG_PAGER_H
 #define BITMAP_PG_PAGER_H
@@ -32,7 +34,6 @@ typedef struct Pager
 	PageOrder order;
 	PageSort sort;
 	TupleTableSlot *candidate;
-	List *scans; /* numbered by their places here */
 
 	int64 offset;
 	int64 end;     /* the offset plus the limit */
@@ -53,8 +54,11 @@ typedef struct Pager
 extern void pager_init(Pager *pager, PagePlan plan, Pipeline *pipeline, TupleDesc descriptor);
 extern void pager_stop(Pager *pager);
 
-/* Neither number is above ALL_TUPLES, and the limit is positive. */
-extern void pager_find(Pager *pager, int64 offset, int64 limit);
+/*
+ * Neither number is above ALL_TUPLES, and the limit is positive.  The team may be NULL.  False if
+ * another member has the page.
+ */
+extern bool pager_find(Pager *pager, int64 offset, int64 limit, Team *team);
 
 /* False at the end.  The values last until the next call. */
 extern bool pager_next(Pager *pager, Datum *values, bool *nulls);

@@ -7,6 +7,7 @@
 #include "access/genam.h"
 #include "access/tableam.h"
 #include "executor/executor.h"
+#include "optimizer/optimizer.h"
 #include "pgstat.h"
 #include "utils/builtins.h"
 
@@ -59,7 +60,8 @@ take_turn(CustomScanState *node)
 		return NULL;
 	scan->has_had_turn = true;
 	*scan->turn = scan;
-	pgstat_count_index_scan(scan->index->rel);
+	if (!scan->share.shared)
+		pgstat_count_index_scan(scan->index->rel);
 	return ExecStoreAllNullTuple(node->ss.ps.ps_ResultTupleSlot);
 }
 
@@ -79,32 +81,79 @@ segment_scan_forget_view(SegmentScan *scan)
 {
 	if (scan->has_view)
 		view_close(&scan->view);
-	scan->has_view = false;
+	scan->has_view = scan->view_is_shared = false;
+	scan->share.pieces = NIL;
 	if (scan->view_memory)
 		MemoryContextReset(scan->view_memory);
+}
+
+static void
+open_view(SegmentScan *scan)
+{
+	segment_scan_forget_view(scan);
+
+	MemoryContext caller = MemoryContextSwitchTo(scan->view_memory);
+	Relation heap = scan->node.ss.ss_currentRelation;
+	Snapshot snapshot = scan->node.ss.ps.state->es_snapshot;
+
+	if (scan->share.shared)
+		shared_view_join(scan->share.shared, &scan->visibility, &scan->view, scan->index, heap,
+						 snapshot);
+	else
+		visibility_open(&scan->visibility, &scan->view, scan->index, heap, snapshot);
+	scan->has_view = true;
+	scan->view_is_shared = scan->share.shared != NULL;
+	MemoryContextSwitchTo(caller);
 }
 
 /* The snapshot is the same for every run, so a view and its copy of the map stay good for it. */
 bool
 segment_scan_open(SegmentScan *scan)
 {
-	if (scan->has_view && view_reopen(&scan->view))
+	if (scan->view_is_shared ? scan->share.shared != NULL
+							 : scan->has_view && view_reopen(&scan->view))
 		return true;
-	segment_scan_forget_view(scan);
+	open_view(scan);
 
 	MemoryContext caller = MemoryContextSwitchTo(scan->view_memory);
 
-	visibility_open(&scan->visibility, &scan->view, scan->index, scan->node.ss.ss_currentRelation,
-					scan->node.ss.ps.state->es_snapshot);
-	view_read_log(&scan->view, wanted_columns(&scan->plan));
-	scan->has_view = true;
+	if (!scan->view_is_shared)
+		view_read_log(&scan->view, wanted_columns(&scan->plan));
 	MemoryContextSwitchTo(caller);
 	return false;
+}
+
+static bool
+claim_piece(SegmentScan *scan)
+{
+	MemoryContext caller = MemoryContextSwitchTo(scan->view_memory);
+	bool claimed = share_claim(&scan->share, &scan->view, wanted_columns(&scan->plan));
+
+	MemoryContextSwitchTo(caller);
+	return claimed;
+}
+
+Word *
+segment_scan_read(SegmentScan *scan, int number, OpenSegment *open)
+{
+	if (!scan->view_is_shared)
+	{
+		if (number == view_segment_count(&scan->view))
+			return NULL;
+		scan->segments_read++;
+		return view_open_segment(&scan->view, number, open);
+	}
+	if (number == list_length(scan->share.pieces) && !claim_piece(scan))
+		return NULL;
+	pg_atomic_fetch_add_u64(&scan->share.shared->segments_read, 1);
+	return share_open_piece(&scan->share, &scan->view, number, open);
 }
 
 void
 segment_scan_close(SegmentScan *scan, bool for_now)
 {
+	if (scan->view_is_shared)
+		return;
 	if (!for_now && !scan->is_rescanned)
 		segment_scan_forget_view(scan);
 	else if (scan->has_view)
@@ -120,7 +169,11 @@ segment_scan_keep_visible(SegmentScan *scan, Segment *segment, Word *marks)
 	visibility->pages_checked = visibility->rows_checked = 0;
 	pgstat_count_index_tuples(rel, marks_count(marks, segment->rows));
 	narrow_to_visible(visibility, segment, marks);
-	scan->pages_checked += visibility->pages_checked;
+	if (scan->view_is_shared)
+		pg_atomic_fetch_add_u64(&scan->share.shared->pages_checked,
+								(int64) visibility->pages_checked);
+	else
+		scan->pages_checked += visibility->pages_checked;
 	for (uint64 i = 0; i < visibility->rows_checked; i++)
 		pgstat_count_heap_fetch(rel);
 }
@@ -181,6 +234,58 @@ end_scan(CustomScanState *node)
 	index_close(scan->index->rel, NoLock);
 }
 
+/* The size of the shared view is known only once it is open. */
+static Size
+open_shared_view(CustomScanState *node, ParallelContext *context)
+{
+	SegmentScan *scan = (SegmentScan *) node;
+
+	open_view(scan);
+	scan->view_is_shared = true;
+	return shared_view_size(&scan->visibility);
+}
+
+static void
+share_view(CustomScanState *node, ParallelContext *context, void *shared)
+{
+	SegmentScan *scan = (SegmentScan *) node;
+
+	shared_view_init(shared, &scan->view, &scan->visibility,
+					 context->nworkers + (parallel_leader_participation || context->nworkers == 0));
+	scan->share.shared = shared;
+	pgstat_count_index_scan(scan->index->rel);
+}
+
+static void
+share_view_again(CustomScanState *node, ParallelContext *context, void *shared)
+{
+	SegmentScan *scan = (SegmentScan *) node;
+
+	shared_view_rewind(shared);
+	list_free_deep(scan->share.pieces);
+	scan->share.pieces = NIL;
+	pgstat_count_index_scan(scan->index->rel);
+}
+
+static void
+attach_to_view(CustomScanState *node, shm_toc *contents, void *shared)
+{
+	((SegmentScan *) node)->share.shared = shared;
+}
+
+/* The shared memory is about to go.  The gate stays pinned, since workers may still be reading. */
+static void
+shutdown_scan(CustomScanState *node)
+{
+	SegmentScan *scan = (SegmentScan *) node;
+
+	if (!scan->share.shared)
+		return;
+	scan->segments_read += pg_atomic_read_u64(&scan->share.shared->segments_read);
+	scan->pages_checked += pg_atomic_read_u64(&scan->share.shared->pages_checked);
+	scan->share.shared = NULL;
+}
+
 static void
 explain_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
 {
@@ -200,6 +305,11 @@ static const CustomExecMethods exec_methods = {.CustomName = SEGMENTS_NODE,
 											   .ExecCustomScan = take_turn,
 											   .EndCustomScan = end_scan,
 											   .ReScanCustomScan = rescan,
+											   .EstimateDSMCustomScan = open_shared_view,
+											   .InitializeDSMCustomScan = share_view,
+											   .ReInitializeDSMCustomScan = share_view_again,
+											   .InitializeWorkerCustomScan = attach_to_view,
+											   .ShutdownCustomScan = shutdown_scan,
 											   .ExplainCustomScan = explain_scan};
 
 static Node *

@@ -13,7 +13,7 @@
 #include "nodes/extensible.h"
 
 #include "pg/index/exec/description.h"
-#include "pg/index/mvcc/visibility.h"
+#include "pg/index/exec/parallel/shared_view.h"
 
 typedef struct SegmentScan
 {
@@ -29,6 +29,8 @@ typedef struct SegmentScan
 	bool has_view;
 	IndexView view;
 	Visibility visibility;
+	bool view_is_shared; /* it stays open until the node ends */
+	ViewShare share;
 
 	struct IndexFetchTableData *fetch;
 	TupleTableSlot *table_row;
@@ -44,6 +46,10 @@ extern SegmentScan *segment_scan_of(PlanState *node);
 
 /* Opens "view", or takes the last one up again; false if it is not the last one. */
 extern bool segment_scan_open(SegmentScan *scan);
+
+/* The live rows of the view's segment, or of the process's piece, with that number; NULL if none.
+ */
+extern Word *segment_scan_read(SegmentScan *scan, int number, OpenSegment *open);
 
 /* With "for_now", the view is kept for segment_scan_open(). */
 extern void segment_scan_close(SegmentScan *scan, bool for_now);

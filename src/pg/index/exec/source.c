@@ -16,7 +16,10 @@ static void
 find_scans(RowSource *source, PlanState *node)
 {
 	if (segment_scan_of(node))
+	{
 		segment_scan_of(node)->turn = &source->turn;
+		source->scans = lappend(source->scans, node);
+	}
 	else if (IsA(node, AppendState))
 		for (int i = 0; i < ((AppendState *) node)->as_nplans; i++)
 			find_scans(source, ((AppendState *) node)->appendplans[i]);
@@ -246,16 +249,34 @@ next_of_scan(RowSource *source)
 	while (source->next_segment < view_segment_count(&scan->view) &&
 		   was_finished(source, source->next_segment))
 		source->next_segment++;
-	if (source->next_segment == view_segment_count(&scan->view))
+
+	Word *live = segment_scan_read(scan, source->next_segment, &source->open);
+
+	if (!live)
 		return NULL;
-
-	Word *live = view_open_segment(&scan->view, source->next_segment++, &source->open);
-
+	source->next_segment++;
 	source->has_segment = true;
-	scan->segments_read++;
 	scope_enter_segment(source->scope, &source->open.segment, scan->plan.numbers);
 	source->scope->never_null = scan->never_null;
 	return live;
+}
+
+/* Only the partitions that come last need be cut small. */
+static void
+measure_shared_views(const RowSource *source)
+{
+	uint64 rows = 0;
+	ListCell *cell;
+
+	for (int i = list_length(source->scans) - 1; i >= 0; i--)
+	{
+		ViewShare *share = &((SegmentScan *) list_nth(source->scans, i))->share;
+
+		share->later_rows = rows;
+		rows += share->shared->meta.rows;
+	}
+	foreach (cell, source->scans)
+		((SegmentScan *) lfirst(cell))->share.all_rows = rows;
 }
 
 Word *
@@ -279,6 +300,8 @@ source_next(RowSource *source)
 			source->turn = NULL;
 			source->next_segment = 0;
 			segment_scan_open(source->scan);
+			if (source->scan->view_is_shared && source->scan->share.all_rows == 0)
+				measure_shared_views(source);
 		}
 		else if (source->is_done || (marks = read_ordinary_rows(source)) != NULL)
 			return marks;

@@ -23,6 +23,7 @@ typedef struct RowSource
 	Scope *scope;
 	const RowsPlan *plan;
 	PlanState *child;
+	List *scans; /* the SegmentScans in it */
 	bool has_run;
 	bool is_done;
 	SegmentScan *turn; /* the scan whose turn is next */

@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "common/hashfn.h"
+#include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 #include "storage/buffile.h"
@@ -19,6 +20,9 @@
 #define PARTS_MAX 256
 #define BUFFER_SIZE_MIN BLCKSZ
 #define BUFFER_SIZE_MAX (8 * BLCKSZ)
+
+/* So much is handed to a team in shared memory, and not in a file. */
+#define POSTED_BYTES_MAX (1 << 20)
 
 #define RECORD_HEAD_MAX (sizeof(uint32) + 2 * VARINT_MAX_BYTES)
 
@@ -44,26 +48,37 @@ typedef struct Part
 struct Spill
 {
 	MemoryContext memory;
+	Team *team;
 	BufFile *file;
+	TeamFile name;
 	uint32 salt;
 	int part_bits;
 	size_t buffer_size;
 	Part parts[FLEXIBLE_ARRAY_MEMBER];
 };
 
-Spill *
-spill_start(size_t memory, int level)
+static Spill *
+make_spill(int part_bits)
 {
-	int bits =
-		pg_leftmost_one_pos64(Min(Max(memory / (2 * BUFFER_SIZE_MIN), PARTS_MIN), PARTS_MAX));
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "bitmap spill", ALLOCSET_DEFAULT_SIZES);
-	Spill *spill = MemoryContextAllocZero(context, offsetof(Spill, parts) + (sizeof(Part) << bits));
+	Spill *spill =
+		MemoryContextAllocZero(context, offsetof(Spill, parts) + (sizeof(Part) << part_bits));
 
 	spill->memory = context;
+	spill->part_bits = part_bits;
+	return spill;
+}
+
+Spill *
+spill_start(size_t memory, int level, Team *team)
+{
+	Spill *spill = make_spill(
+		pg_leftmost_one_pos64(Min(Max(memory / (2 * BUFFER_SIZE_MIN), PARTS_MIN), PARTS_MAX)));
+
+	spill->team = team;
 	spill->salt = 0x9E3779B1U * level;
-	spill->part_bits = bits;
-	spill->buffer_size = Min(Max(memory >> bits, BUFFER_SIZE_MIN), BUFFER_SIZE_MAX);
+	spill->buffer_size = Min(Max(memory >> spill->part_bits, BUFFER_SIZE_MIN), BUFFER_SIZE_MAX);
 	return spill;
 }
 
@@ -94,24 +109,30 @@ spill_part_bytes(const Spill *spill, int part)
 	return spill->parts[part].written + spill->parts[part].used;
 }
 
+static void
+write_buffer(Spill *spill, Part *part)
+{
+	Block block = {.size = part->used};
+
+	if (part->used == 0)
+		return;
+	if (!spill->file)
+		spill->file =
+			spill->team ? team_create_file(spill->team, &spill->name) : BufFileCreateTemp(false);
+	BufFileTell(spill->file, &block.file_number, &block.offset);
+	BufFileWrite(spill->file, part->buffer, part->used);
+	MAKE_ROOM(part->blocks, part->block_room, part->block_count + 1);
+	part->blocks[part->block_count++] = block;
+	part->written += part->used;
+	part->used = 0;
+}
+
 static pg_noinline void
 make_room(Spill *spill, Part *part, size_t needed)
 {
 	MemoryContext caller = MemoryContextSwitchTo(spill->memory);
 
-	if (part->used > 0)
-	{
-		Block block = {.size = part->used};
-
-		if (!spill->file)
-			spill->file = BufFileCreateTemp(false);
-		BufFileTell(spill->file, &block.file_number, &block.offset);
-		BufFileWrite(spill->file, part->buffer, part->used);
-		MAKE_ROOM(part->blocks, part->block_room, part->block_count + 1);
-		part->blocks[part->block_count++] = block;
-		part->written += part->used;
-		part->used = 0;
-	}
+	write_buffer(spill, part);
 	if (part->room != Max(needed, spill->buffer_size))
 	{
 		if (part->buffer)
@@ -122,10 +143,9 @@ make_room(Spill *spill, Part *part, size_t needed)
 	MemoryContextSwitchTo(caller);
 }
 
-void
-spill_add(Spill *spill, HashedKey key, Span payload)
+static inline void
+add_record(Spill *spill, Part *part, HashedKey key, Span payload)
 {
-	Part *part = &spill->parts[spill_part_of(spill, key.hash)];
 	size_t needed = RECORD_HEAD_MAX + key.size + payload.size;
 
 	if (unlikely(part->used + needed > part->room))
@@ -141,6 +161,89 @@ spill_add(Spill *spill, HashedKey key, Span payload)
 	if (payload.size > 0)
 		memcpy(at + key.size, payload.bytes, payload.size);
 	part->used = at + key.size + payload.size - part->buffer;
+}
+
+void
+spill_add(Spill *spill, HashedKey key, Span payload)
+{
+	add_record(spill, &spill->parts[spill_part_of(spill, key.hash)], key, payload);
+}
+
+void
+spill_add_to_part(Spill *spill, int part, HashedKey key, Span payload)
+{
+	add_record(spill, &spill->parts[part], key, payload);
+}
+
+/* A post has the file's name, and for each part its Part, its blocks and its buffer's records. */
+static Span
+write_post(Spill *spill)
+{
+	int count = spill_part_count(spill);
+	size_t buffered = 0;
+	StringInfoData post;
+
+	for (int i = 0; i < count; i++)
+		buffered += spill->parts[i].used;
+	initStringInfo(&post);
+	for (Part *part = spill->parts; part < spill->parts + count; part++)
+		if (buffered > POSTED_BYTES_MAX)
+			write_buffer(spill, part);
+	if (spill->file)
+		team_export_file(spill->file);
+	appendBinaryStringInfo(&post, (char *) &spill->name, sizeof(TeamFile));
+	for (Part *part = spill->parts; part < spill->parts + count; part++)
+	{
+		appendBinaryStringInfo(&post, (char *) part, sizeof(Part));
+		if (part->block_count > 0)
+			appendBinaryStringInfo(&post, (char *) part->blocks,
+								   (int) (part->block_count * sizeof(Block)));
+		if (part->used > 0)
+			appendBinaryStringInfo(&post, (char *) part->buffer, (int) part->used);
+	}
+	return (Span){(const uint8 *) post.data, post.len};
+}
+
+static void *
+take_bytes(void *place, const uint8 **at, size_t size)
+{
+	*at += size;
+	return memcpy(place, *at - size, size);
+}
+
+static Spill *
+read_post(const Spill *own, const uint8 *at)
+{
+	Spill *spill = make_spill(own->part_bits);
+	MemoryContext caller = MemoryContextSwitchTo(spill->memory);
+
+	take_bytes(&spill->name, &at, sizeof(TeamFile));
+	for (Part *part = spill->parts; part < spill->parts + spill_part_count(spill); part++)
+	{
+		take_bytes(part, &at, sizeof(Part));
+
+		size_t block_bytes = part->block_count * sizeof(Block);
+
+		part->blocks = take_bytes(palloc(block_bytes), &at, block_bytes);
+		part->buffer = take_bytes(palloc(part->used), &at, part->used);
+		if (part->block_count > 0 && !spill->file)
+			spill->file = team_open_file(own->team, spill->name);
+	}
+	MemoryContextSwitchTo(caller);
+	return spill;
+}
+
+List *
+spill_exchange(Spill *own)
+{
+	MemoryContext caller = MemoryContextSwitchTo(own->memory);
+	const Span *posts = team_exchange(own->team, write_post(own));
+	List *spills = NIL;
+
+	MemoryContextSwitchTo(caller);
+	for (int rank = 0; rank < own->team->size; rank++)
+		spills = lappend(spills, rank == own->team->rank ? own : read_post(own, posts[rank].bytes));
+	return spills;
 }
 
 static void

@@ -35,10 +35,16 @@
 /* With fewer marks than one for so many blocks, the marks are followed and not the blocks. */
 #define BLOCKS_PER_SPARSE_MARK 3
 
+size_t
+visibility_map_size(BlockNumber blocks)
+{
+	return (blocks / BLOCKS_PER_MAP_WORD + 1) * sizeof(Word);
+}
+
 static void
 copy_map(Visibility *visibility)
 {
-	size_t size = (visibility->blocks / BLOCKS_PER_MAP_WORD + 1) * sizeof(Word);
+	size_t size = visibility_map_size(visibility->blocks);
 	uint8 *copy = host_alloc(size);
 	Buffer buffer = InvalidBuffer;
 

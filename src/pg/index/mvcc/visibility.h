@@ -21,6 +21,9 @@ typedef struct Visibility
 	uint64 rows_checked;
 } Visibility;
 
+/* The bytes of "map" for a table of so many blocks. */
+extern size_t visibility_map_size(BlockNumber blocks);
+
 /* Opens a view, and copies the map as it stands for that view. */
 extern void visibility_open(Visibility *visibility, IndexView *view, BitmapIndex *index,
 							Relation heap, Snapshot snapshot);

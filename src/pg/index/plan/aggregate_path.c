@@ -12,6 +12,7 @@
 
 #include "pg/index/exec/groups/aggregate_node.h"
 #include "pg/index/plan/aggregate_path.h"
+#include "pg/index/plan/division.h"
 #include "pg/index/plan/group_cost.h"
 #include "pg/index/plan/rows_path.h"
 
@@ -23,6 +24,7 @@ typedef struct AggregatePath
 	GroupingPlan plan;
 	List *outputs;
 	List *having;
+	Cost exchange; /* see GroupEstimate */
 } AggregatePath;
 
 /* What is the same for every way to the rows. */
@@ -102,7 +104,11 @@ make_path(const Goal *goal, Path *child, const RowsPath *rows, List *inputs)
 	path->outputs = shape.outputs;
 	path->having = goal->having;
 	cost_qual_eval(&having, goal->having, goal->root);
-	estimate.cost = Min(estimate.cost, least_cost_of_agg(goal, rows)) + estimate.sorting;
+
+	double discount = Min(least_cost_of_agg(goal, rows) / estimate.cost, 1);
+
+	path->exchange = estimate.exchange * discount;
+	estimate.cost = estimate.cost * discount + estimate.sorting;
 	costs->rows = clamp_row_est(Min(goal->rows, estimate.groups));
 	costs->startup_cost =
 		rows->reading.cost + estimate.cost + having.startup + goal->target->cost.startup;
@@ -195,6 +201,23 @@ path_of_subquery(const Goal *goal, Path *scan)
 	return (Path *) path;
 }
 
+/* Each process gives whole groups, so nothing but a Gather is needed above.  It may be NULL. */
+static Path *
+make_partial_path(const AggregatePath *serial)
+{
+	const RowsPath *rows = as_rows_path(linitial(serial->custom.custom_paths));
+	Division division;
+
+	if (!rows || !divide_rows(rows, serial->custom.path.total_cost, &division))
+		return NULL;
+
+	AggregatePath *path = memcpy(palloc(sizeof(AggregatePath)), serial, sizeof(AggregatePath));
+
+	division.overhead += serial->exchange;
+	make_partial(&path->custom, &division);
+	return &path->custom.path;
+}
+
 static Path *
 cheaper_of(Path *path, Path *other)
 {
@@ -230,5 +253,12 @@ add_aggregate_path(PlannerInfo *root, bool is_distinct, RelOptInfo *input, RelOp
 	if (!best)
 		return false;
 	*refusal = (Refusal){COSTS_MORE, NULL};
-	return add_path_and_win(output, best);
+
+	Path *partial = make_partial_path((AggregatePath *) best);
+	bool wins = partial && add_path_and_win(output, make_gather_path(root, partial, best->rows));
+
+	/* The server can then sort in the workers too.  It frees a path that loses, hence a second. */
+	if (partial)
+		offer_partial_path(output, make_partial_path((AggregatePath *) best));
+	return add_path_and_win(output, best) || wins;
 }

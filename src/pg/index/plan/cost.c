@@ -342,6 +342,7 @@ cost_segments(Path *path, const Match *match, LeafIndex *index, const SegmentsPl
 		rows = Max(rows * step->selectivity, rel->rows);
 	}
 	reading->checks += terms + cost_of_visibility(rel, checked_rows);
+	reading->spared_visits += cost_of_visibility(rel, checked_rows);
 	path->rows = rel->rows;
 	path->total_cost = cost_of_reading(size, own.table_rows, searching) + terms +
 					   cost_of_visibility(rel, checked_rows);
@@ -477,6 +478,7 @@ cost_rows(CustomPath *path, const Match *match, List *quick_lookups, Reading *re
 		}
 	}
 	reading->items = items;
+	reading->filling = filling;
 	reading->cost = filling + passes * reading_cost;
 	path->path.rows = match->request.route->rel->rows;
 	path->path.startup_cost = filling + source->startup_cost;

@@ -5,6 +5,8 @@
 #ifndef BITMAP_PG_COST_H
 #define BITMAP_PG_COST_H
 
+#include "nodes/extensible.h"
+
 #include "pg/index/plan/match.h"
 
 /* What a BitmapRows node reads, added up over its leaves. */
@@ -16,7 +18,18 @@ typedef struct Reading
 	double items;      /* that come out */
 	Cost cost;         /* for the items, without tuples */
 	Cost checks;       /* the part of it for visibility, and for conditions that are not searches */
+	Cost filling;      /* the part for the lookups' own rows */
+	Cost spared_visits; /* the part that the leader's notes on pages will spare, and a worker's not
+						 */
 } Reading;
+
+typedef struct RowsPath
+{
+	CustomPath custom;
+	Match *match;
+	Reading reading;
+	bool suits_workers; /* its own expressions are parallel safe, whatever its children are */
+} RowsPath;
 
 /* Each sets the path's rows and costs, or adds to those. */
 extern void cost_segments(Path *path, const Match *match, LeafIndex *index,

@@ -164,15 +164,18 @@ cost_of_pass(const Estimator *estimator, const PassWork *work, double *hashed)
 										 bytes_of_keys(estimator, work->keys) * PER_KEY_BYTE));
 }
 
+/* A team hands on its groups as if they spilled, and each member may have nearly all of them. */
 static Cost
 cost_of_spilling(const Estimator *estimator, List *keys, double groups, double state_bytes,
 				 double hashed)
 {
 	double key_bytes = bytes_of_keys(estimator, keys);
+	Cost each = nanoseconds(PER_SPILLED_GROUP + (key_bytes + state_bytes) * PER_KEY_BYTE);
 
-	if (groups * (BYTES_PER_GROUP + key_bytes + state_bytes) <= (double) get_hash_memory_limit())
-		return 0;
-	return nanoseconds(hashed * (PER_SPILLED_GROUP + (key_bytes + state_bytes) * PER_KEY_BYTE));
+	if (groups * (BYTES_PER_GROUP + key_bytes + state_bytes) > (double) get_hash_memory_limit())
+		return hashed * each;
+	estimator->estimate->exchange += fmin(groups, hashed / 2) * each;
+	return 0;
 }
 
 static bool
@@ -222,7 +225,7 @@ apply_filter(const Estimator *estimator, int filter, PassWork *work)
 }
 
 static Cost
-cost_of_distinct_values(const Estimator *estimator, int number, PassWork work)
+cost_of_distinct_values(const Estimator *estimator, int number, PassWork work, double groups)
 {
 	const AggregatePlan *plan = &estimator->shape->plan.aggregates[number];
 	Cost cost = apply_filter(estimator, plan->filter, &work);
@@ -236,8 +239,13 @@ cost_of_distinct_values(const Estimator *estimator, int number, PassWork work)
 	double values = groups_of(estimator, work.keys, work.items);
 
 	if (estimator->shape->aggregates[number].kind->of_sorted)
-		estimator->estimate->sorting +=
-			nanoseconds(values * log2(values + 1) * PER_SORTED_COMPARISON);
+	{
+		Cost sorting = nanoseconds(values * log2(values + 1) * PER_SORTED_COMPARISON);
+
+		/* One member sorts all the values of a group. */
+		estimator->estimate->sorting += sorting;
+		estimator->estimate->exchange += sorting / groups / 2;
+	}
 	return cost + cost_of_spilling(estimator, work.keys, values, 0, hashed) +
 		   nanoseconds(values * PER_DISTINCT_VALUE);
 }
@@ -311,7 +319,7 @@ cost_of_set(const Estimator *estimator, PassWork work, double groups)
 		if (is_plain(shape, i))
 			filters = list_append_unique_int(filters, filter_of_pass(shape, i));
 		else
-			cost += cost_of_distinct_values(estimator, i, work);
+			cost += cost_of_distinct_values(estimator, i, work, fmax(groups, 1));
 	}
 	foreach (cell, filters)
 	{
@@ -376,7 +384,10 @@ estimate_groups(Shape *shape, List *inputs, const Match *match, const Reading *r
 	for (int set = 0; set < plan->set_count; set++)
 		estimate.cost += cost_of_set(&estimator, works[set], groups[set]);
 	if (suits_sketch(&estimator, estimate.groups))
+	{
 		shape->plan.top.sketched_groups = estimate.groups;
+		estimate.exchange = 0;
+	}
 	if (plan->top.count > 0)
 		estimate.groups = fmin(estimate.groups, 4 * (double) plan->top.count);
 	estimate.cost += nanoseconds(estimate.groups * list_length(shape->outputs) * PER_RESULT);

@@ -16,11 +16,14 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
+#include "optimizer/tlist.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "pg/index/exec/comparison.h"
 #include "pg/index/exec/page_node.h"
+#include "pg/index/exec/pager.h"
+#include "pg/index/plan/division.h"
 #include "pg/index/plan/harmless.h"
 #include "pg/index/plan/page_cost.h"
 #include "pg/index/plan/page_path.h"
@@ -286,9 +289,40 @@ make_path(const Goal *goal, RowsPath *rows)
 	init_custom_path(&path->custom, &methods, goal->output,
 					 goal->root->upper_targets[UPPERREL_FINAL], list_make1(rows));
 	path->custom.flags = 0;
+	path->custom.path.parallel_safe = false;
 	path->custom.path.pathkeys = goal->root->sort_pathkeys;
 	path->plan = plan_for_match(goal, rows->match);
 	return path;
+}
+
+/*
+ * NULL if workers are no help, as for a deep page, which they cannot survey.  One process gives all
+ * the rows, so a plain Gather keeps their order.
+ */
+static Path *
+make_parallel_path(PlannerInfo *root, const PagePath *serial, int64 offset)
+{
+	const Path *costs = &serial->custom.path;
+	Division division;
+
+	if (offset < 0 || offset >= SURVEYED_OFFSET_MIN ||
+		!is_parallel_safe(root, with_total((Node *) costs->pathtarget->exprs, NULL)) ||
+		!divide_rows(as_rows_path(linitial(serial->custom.custom_paths)), costs->startup_cost,
+					 &division))
+		return NULL;
+
+	PagePath *page = memcpy(palloc(sizeof(PagePath)), serial, sizeof(PagePath));
+	Path *path = &page->custom.path;
+
+	make_partial(&page->custom, &division);
+	path->total_cost = path->startup_cost + costs->total_cost - costs->startup_cost;
+	path->pathtarget = copy_pathtarget(path->pathtarget);
+	path->pathtarget->exprs = (List *) with_total((Node *) path->pathtarget->exprs, NULL);
+
+	Path *gather = make_gather_path(root, path, costs->rows);
+
+	gather->pathkeys = path->pathkeys;
+	return gather;
 }
 
 static RelOptInfo *
@@ -399,5 +433,9 @@ add_page_path(PlannerInfo *root, RelOptInfo *output, const FinalPathExtraData *e
 				 loses_short_page(*best, output, extra))
 			return false;
 	}
-	return add_path_and_win(output, &best->custom.path);
+
+	Path *parallel = make_parallel_path(root, best, extra->offset_est);
+
+	return add_path_and_win(output,
+							is_cheaper(parallel, (Path *) best) ? parallel : &best->custom.path);
 }

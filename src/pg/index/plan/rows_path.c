@@ -15,8 +15,9 @@
 #include "optimizer/tlist.h"
 
 #include "pg/index/exec/rows_node.h"
-#include "pg/index/plan/harmless.h"
+#include "pg/index/plan/division.h"
 #include "pg/index/plan/document_cost.h"
+#include "pg/index/plan/harmless.h"
 #include "pg/index/plan/rows_path.h"
 
 static Plan *make_rows_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *target,
@@ -37,18 +38,25 @@ void
 init_custom_path(CustomPath *path, const CustomPathMethods *methods, RelOptInfo *parent,
 				 PathTarget *target, List *children)
 {
+	ListCell *cell;
+
 	*path = (CustomPath){.path = {.type = T_CustomPath,
 								  .pathtype = T_CustomScan,
 								  .parent = parent,
-								  .pathtarget = target},
+								  .pathtarget = target,
+								  .parallel_safe = parent->consider_parallel},
 						 .custom_paths = children,
 						 .methods = methods};
 #if PG_VERSION_NUM >= 150000
 	path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
 #endif
+	foreach (cell, children)
+	{
+		path->path.parallel_safe &= ((Path *) lfirst(cell))->parallel_safe;
 #if PG_VERSION_NUM >= 180000
-	foreach_ptr(Path, child, children) path->path.disabled_nodes += child->disabled_nodes;
+		path->path.disabled_nodes += ((Path *) lfirst(cell))->disabled_nodes;
 #endif
+	}
 }
 
 static PathTarget *
@@ -371,6 +379,10 @@ make_path_of_match(Match *match, List *leaves, RelOptInfo *parent)
 		}
 	init_custom_path(&path->custom, &rows_methods, parent,
 					 target_of(root, in_terms_of_query(match, match->outputs)), children);
+	path->suits_workers = parent->consider_parallel &&
+						  match->request.route->rel->consider_parallel &&
+						  is_parallel_safe(root, (Node *) match->request.outputs);
+	path->custom.path.parallel_safe &= path->suits_workers;
 	if (has_expression_for_conditions_only(match))
 		path->custom.flags = 0;
 	cost_rows(&path->custom, match, quick_lookups, &path->reading);
@@ -483,6 +495,7 @@ add_rows_path(PlannerInfo *root, const Route *route, RelOptInfo *rel, PathTarget
 {
 	Request request = {.root = root, .route = route, .outputs = target->exprs};
 	RowsPath *path = make_rows_path(&request, rel, &(Refusal){0});
+	Division division;
 
 	if (!path)
 		path = make_fetching_path(request, rel);
@@ -490,6 +503,12 @@ add_rows_path(PlannerInfo *root, const Route *route, RelOptInfo *rel, PathTarget
 		return;
 	path->custom.path.pathtarget = target;
 	cost_tuples(&path->custom.path, path->match, &path->reading);
-	if (!displaces_faster_start(root, rel, &path->custom.path))
-		add_path(rel, &path->custom.path);
+	if (displaces_faster_start(root, rel, &path->custom.path))
+		return;
+
+	/* Whatever takes the tuples is divided too. */
+	if (divide_rows(path, path->custom.path.total_cost + rel->rows * parallel_tuple_cost,
+					&division))
+		offer_partial_path(rel, &division.rows->custom.path);
+	add_path(rel, &path->custom.path);
 }

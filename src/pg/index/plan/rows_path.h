@@ -5,16 +5,7 @@
 #ifndef BITMAP_PG_ROWS_PATH_H
 #define BITMAP_PG_ROWS_PATH_H
 
-#include "nodes/extensible.h"
-
 #include "pg/index/plan/cost.h"
-
-typedef struct RowsPath
-{
-	CustomPath custom;
-	Match *match;
-	Reading reading;
-} RowsPath;
 
 /*
  * The path by the cheapest index that serves, or NULL.  Its cost is that of handing items to

@@ -65,6 +65,14 @@ view_open(IndexView *view, BitmapIndex *index)
 }
 
 void
+view_join(IndexView *view, BitmapIndex *index, const Meta *meta)
+{
+	index->unprotected = false;
+	*view = (IndexView){.index = index, .meta = *meta, .directory = directory_read(index, meta)};
+	expect_values_of_size(Min(meta->rows, SEGMENT_ROWS_MAX) * 2);
+}
+
+void
 view_read_log(IndexView *view, uint32 columns)
 {
 	if (log_row(view->meta.head) == log_row(view->meta.tail))

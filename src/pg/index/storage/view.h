@@ -32,6 +32,9 @@ extern void view_open(IndexView *view, BitmapIndex *index);
 /* For the planner, which a test that holds up a reader does not mean to hold up. */
 extern void view_open_quietly(IndexView *view, BitmapIndex *index);
 
+/* Takes up a view that another process holds open, on a primary, for as long as this one reads. */
+extern void view_join(IndexView *view, BitmapIndex *index, const Meta *meta);
+
 /* For a reader of the log alone: it leaves the directory empty. */
 extern void view_open_log(IndexView *view, BitmapIndex *index);
 

@@ -20,11 +20,12 @@
 
 typedef struct AggregateScan
 {
-	CustomScanState node;
+	TeamScan base;
 	Grouping grouping;
 	List *outputs; /* the scan tuple's target entries */
 	bool has_grouping_calls;
 	bool has_run;
+	bool has_groups;
 } AggregateScan;
 
 /* A subquery that only hands its columns on may be left in the plan. */
@@ -76,7 +77,7 @@ grouping_bits(const AggregateScan *scan, const GroupingFunc *call, int set)
 static TupleTableSlot *
 next_group(AggregateScan *scan)
 {
-	ScanState *node = &scan->node.ss;
+	ScanState *node = &scan->base.node.ss;
 	TupleTableSlot *slot = ExecClearTuple(node->ss_ScanTupleSlot);
 	MemoryContext caller = MemoryContextSwitchTo(node->ps.ps_ExprContext->ecxt_per_tuple_memory);
 	int set = grouping_next(&scan->grouping, slot->tts_values, slot->tts_isnull);
@@ -108,12 +109,16 @@ execute_scan(CustomScanState *node)
 
 	if (!scan->has_run)
 	{
+		Team *team = team_of(&scan->base);
+
 		if (child->chgParam)
 			ExecReScan(child);
-		grouping_run(&scan->grouping);
+		scan->has_groups = !team || team_join(team);
+		if (scan->has_groups)
+			grouping_run(&scan->grouping, team);
 		scan->has_run = true;
 	}
-	for (;;)
+	while (scan->has_groups)
 	{
 		ResetExprContext(econtext);
 		econtext->ecxt_scantuple = next_group(scan);
@@ -124,6 +129,19 @@ execute_scan(CustomScanState *node)
 										   : econtext->ecxt_scantuple;
 		InstrCountFiltered1(node, 1);
 	}
+	return NULL;
+}
+
+/* A team's files go with its shared memory. */
+static void
+shutdown_scan(CustomScanState *node)
+{
+	AggregateScan *scan = (AggregateScan *) node;
+
+	if (!team_leave(&scan->base))
+		return;
+	grouping_stop(&scan->grouping);
+	scan->has_groups = false;
 }
 
 static void
@@ -181,7 +199,9 @@ create_scan_state(CustomScan *plan)
 											  .ExecCustomScan = execute_scan,
 											  .EndCustomScan = end_scan,
 											  .ReScanCustomScan = rescan,
-											  .ExplainCustomScan = explain_scan};
+											  .ExplainCustomScan = explain_scan,
+											  .ShutdownCustomScan = shutdown_scan,
+											  TEAM_METHODS};
 	CustomScanState *node = (CustomScanState *) newNode(sizeof(AggregateScan), T_CustomScanState);
 
 	node->methods = &methods;

@@ -21,9 +21,10 @@
 
 typedef struct Waiting
 {
-	Spill *spill;
+	List *spills;
 	int level;
 	int next_part;
+	int stride;
 } Waiting;
 
 GroupTable *
@@ -49,15 +50,23 @@ group_table_make(const KeyLayout *layout, List *aggregates, size_t memory_limit,
 	return table;
 }
 
-void
-group_table_end(GroupTable *table)
+static void
+drop_last_waiting(GroupTable *table)
 {
 	ListCell *cell;
 
+	foreach (cell, ((Waiting *) llast(table->waiting))->spills)
+		spill_end(lfirst(cell));
+	table->waiting = list_delete_last(table->waiting);
+}
+
+void
+group_table_end(GroupTable *table)
+{
 	if (table->spill)
 		spill_end(table->spill);
-	foreach (cell, table->waiting)
-		spill_end(((Waiting *) lfirst(cell))->spill);
+	while (table->waiting)
+		drop_last_waiting(table);
 	MemoryContextDelete(table->memory);
 }
 
@@ -189,6 +198,20 @@ forget_groups(GroupTable *table)
 	table->keys_offered = 0;
 }
 
+static int
+part_of_group(const GroupTable *table, HashedKey key)
+{
+	const uint8 *end = key.bytes;
+
+	if (!table->team || !table->kin)
+		return spill_part_of(table->spill, key.hash);
+	for (int field = 0; field < table->kin->count; field++)
+		key_read_bytes(&end);
+	key.size = (uint32) (end - key.bytes);
+	keys_set_hashes(table->kin, &key, 1);
+	return spill_part_of(table->spill, key.hash);
+}
+
 static void
 write_groups(GroupTable *table)
 {
@@ -197,14 +220,16 @@ write_groups(GroupTable *table)
 	size_t place = 0;
 
 	if (!table->spill)
-		table->spill = spill_start(table->spill_memory, table->level);
+		table->spill = spill_start(table->spill_memory, table->level, table->team);
 	group_table_settle(table);
 	MemoryContextSwitchTo(table->state_memory);
 	for (uint32 group = 0; group < table->keys.count; group++)
 	{
+		HashedKey key = key_table_next(&table->keys, &place);
+
 		CHECK_FOR_INTERRUPTS();
 		save_states(table, group, &payload);
-		spill_add(table->spill, key_table_next(&table->keys, &place), record_span(&payload));
+		spill_add_to_part(table->spill, part_of_group(table, key), key, record_span(&payload));
 	}
 	MemoryContextSwitchTo(caller);
 }
@@ -215,7 +240,7 @@ group_table_spill(GroupTable *table)
 	/* Now and then the keys are looked up again, in case they have begun to repeat. */
 	bool is_trial = table->generation % TRIAL_INTERVAL == TRIAL_INTERVAL - 1;
 
-	if (table->drain)
+	if (table->drain && !table->team)
 		table->drain(table->drain_context);
 	else
 		write_groups(table);
@@ -246,18 +271,60 @@ add_spilled_groups(void *context, const SpilledBatch *batch)
 static void
 close_spill(GroupTable *table)
 {
+	table->is_read = true;
 	group_table_spill(table);
 
 	MemoryContext caller = MemoryContextSwitchTo(table->memory);
 	Waiting *waiting = palloc(sizeof(Waiting));
-
-	*waiting = (Waiting){table->spill, table->level, 0};
-	table->waiting = lappend(table->waiting, waiting);
-	table->spill = NULL;
+	const Team *team = table->team;
 
 	/* A part is far smaller than the table was, and is found faster in slots that fit it. */
 	key_table_free(&table->keys);
+	waiting->spills = team ? spill_exchange(table->spill) : list_make1(table->spill);
+	waiting->level = table->level;
+	waiting->next_part = team ? team->rank : 0;
+	waiting->stride = team ? team->size : 1;
+	table->waiting = lappend(table->waiting, waiting);
+	table->spill = NULL;
+	table->team = NULL;
 	MemoryContextSwitchTo(caller);
+}
+
+void
+group_table_exchange(GroupTable *table)
+{
+	if (table->team)
+		close_spill(table);
+}
+
+/* Adds the next part that is waiting to the table; false if there is none. */
+static bool
+read_part(GroupTable *table)
+{
+	ListCell *cell;
+
+	for (; table->waiting; drop_last_waiting(table))
+	{
+		Waiting *waiting = llast(table->waiting);
+
+		if (waiting->next_part >= spill_part_count(linitial(waiting->spills)))
+			continue;
+		table->level = waiting->level + 1;
+		foreach (cell, waiting->spills)
+			spill_read(lfirst(cell), waiting->next_part, add_spilled_groups, table);
+		waiting->next_part += waiting->stride;
+		return true;
+	}
+	return false;
+}
+
+bool
+group_table_gather(GroupTable *table)
+{
+	while (!table->spill && read_part(table))
+		continue;
+	table->is_read = false;
+	return !table->spill;
 }
 
 bool
@@ -265,24 +332,13 @@ group_table_next_part(GroupTable *table)
 {
 	if (!table->is_read && !table->spill)
 		return table->is_read = true;
-	table->is_read = true;
 	do
 	{
 		if (table->spill)
 			close_spill(table);
 		forget_groups(table);
-
-		Waiting *waiting = table->waiting ? llast(table->waiting) : NULL;
-
-		if (!waiting)
+		if (!read_part(table))
 			return false;
-		table->level = waiting->level + 1;
-		spill_read(waiting->spill, waiting->next_part++, add_spilled_groups, table);
-		if (waiting->next_part == spill_part_count(waiting->spill))
-		{
-			spill_end(waiting->spill);
-			table->waiting = list_delete_last(table->waiting);
-		}
 	} while (table->spill);
 	return true;
 }

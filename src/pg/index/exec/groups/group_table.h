@@ -6,6 +6,9 @@
  * afresh.  At the end each part is read back, and the groups in it are combined.  A group is
  * written with only the states that have been added to, so a row is spilled about once, however
  * many aggregates there are.
+ *
+ * The members of a team hand on their groups in the same way.  Each then reads some of the parts,
+ * from the spills of all.
  */
 #ifndef BITMAP_PG_GROUP_TABLE_H
 #define BITMAP_PG_GROUP_TABLE_H
@@ -36,6 +39,10 @@ typedef struct GroupTable
 	void (*drain)(void *context);
 	void *drain_context;
 
+	/* Until the exchange.  Groups whose first fields are alike, by "kin", go to one member. */
+	Team *team;
+	const KeyLayout *kin;
+
 	Spill *spill; /* that is being written */
 	int level;
 	List *waiting; /* spills with parts to read, the one to read first at the end */
@@ -65,6 +72,12 @@ group_state(const GroupTable *table, int aggregate, uint32 group)
 extern size_t group_table_memory(const GroupTable *table);
 extern void group_table_settle(GroupTable *table);
 extern void group_table_spill(GroupTable *table);
+
+/* After the last addition, if there is a team: swaps its groups for this member's share of all. */
+extern void group_table_exchange(GroupTable *table);
+
+/* Brings all of that share into the table at once; false if it does not fit. */
+extern bool group_table_gather(GroupTable *table);
 
 /*
  * After the last addition, each call brings more of the groups into the table, whole and for the

@@ -327,6 +327,7 @@ add_table(Grouping *grouping, const KeyLayout *layout, List *aggregates)
 		group_table_make(layout, aggregates, pool->memory_limit, pool->memory_limit / 4 / count);
 	uint32 group;
 
+	table->team = grouping->team;
 	pool->tables = lappend(pool->tables, table);
 
 	/* With no keys there is a group even if there are no rows. */
@@ -385,21 +386,24 @@ group_rows(Grouping *grouping)
 
 	foreach (cell, grouping->value_sets)
 		value_set_finish(lfirst(cell));
+	for (int set = 0; set < grouping->plan.set_count; set++)
+		group_table_exchange(list_nth(grouping->pool.tables, set));
 	MemoryContextSwitchTo(caller);
 }
 
 static bool
 has_enough_groups_above(const Grouping *grouping, double threshold)
 {
-	const GroupTable *table = linitial(grouping->pool.tables);
+	GroupTable *table = linitial(grouping->pool.tables);
 	const TopGroupsPlan *top = &grouping->plan.top;
 	const Aggregate *aggregate = list_nth(grouping->aggregates, top->aggregate);
+	uint32 groups = group_table_gather(table) ? table->keys.count : 0;
 	int64 count = 0;
 
-	for (uint32 group = 0; group < table->keys.count && !table->spill; group++)
+	for (uint32 group = 0; group < groups; group++)
 		count +=
 			aggregate->kind->rank(aggregate, group_state(table, top->aggregate, group)) > threshold;
-	return count >= top->count;
+	return (grouping->team ? team_sum(grouping->team, count) : count) >= top->count;
 }
 
 /* Groups only the rows that a sketch lets through.  False if that may have lost a top group. */
@@ -415,6 +419,8 @@ group_frequent_rows(Grouping *grouping)
 
 	MemoryContextSwitchTo(caller);
 	pipeline_run(grouping->pipeline, (Sink){sketch_clear, sketch_count, sketch});
+	if (grouping->team)
+		sketch_exchange(sketch, grouping->team);
 	if (sketch_choose(sketch, grouping->plan.top.count))
 	{
 		grouping->sketch = sketch;
@@ -433,8 +439,9 @@ compare_ranks(Datum a, Datum b, void *context)
 }
 
 void
-grouping_run(Grouping *grouping)
+grouping_run(Grouping *grouping, Team *team)
 {
+	grouping->team = team;
 	if (grouping->plan.top.sketched_groups == 0 || !group_frequent_rows(grouping))
 		group_rows(grouping);
 

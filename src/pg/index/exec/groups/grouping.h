@@ -20,6 +20,7 @@ typedef struct Grouping
 	List *value_sets;
 
 	MemoryContext memory; /* of a run */
+	Team *team;           /* or NULL */
 	TablePool pool;
 	Sketch *sketch; /* while it narrows the rows */
 
@@ -35,8 +36,8 @@ typedef struct Grouping
 /* "outputs" are the expressions of the node's scan tuple. */
 extern void grouping_init(Grouping *grouping, GroupingPlan plan, List *outputs, Pipeline *pipeline);
 
-/* Reads all the rows. */
-extern void grouping_run(Grouping *grouping);
+/* Reads all the rows.  A member of a team reads some, and is left with some of the whole groups. */
+extern void grouping_run(Grouping *grouping, Team *team);
 
 /* Fills in the keys and the aggregates of the scan tuple; returns the group's set, or -1. */
 extern int grouping_next(Grouping *grouping, Datum *values, bool *nulls);

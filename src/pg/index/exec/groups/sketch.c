@@ -164,6 +164,22 @@ sketch_narrow(Sketch *sketch, Word *marks)
 	read_segment(sketch, marks, drop_items);
 }
 
+void
+sketch_exchange(Sketch *sketch, Team *team)
+{
+	uint16 *restrict counters = sketch->counters;
+	uint32 size = sketch->size;
+	const Span *posts = team_exchange(team, (Span){(uint8 *) counters, size * sizeof(uint16)});
+
+	for (int rank = 0; rank < team->size; rank++)
+	{
+		const uint16 *restrict others = (const uint16 *) posts[rank].bytes;
+
+		for (uint32 i = 0; i < size && rank != team->rank; i++)
+			counters[i] = Min(counters[i] + others[i], PG_UINT16_MAX);
+	}
+}
+
 /* The least value that at most so many counters are above. */
 static uint32
 value_below(const uint32 *histogram, int64 counters)

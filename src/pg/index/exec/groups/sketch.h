@@ -29,6 +29,9 @@ extern Sketch *sketch_make(Pass *pass, const KeyLayout *layout, double groups);
 extern void sketch_clear(void *context);
 extern void sketch_count(void *sketch, Word *marks);
 
+/* Adds the counts of the other members, so that all come to the same threshold. */
+extern void sketch_exchange(Sketch *sketch, Team *team);
+
 /* Sets the threshold.  False if so many groups do not seem to stand out above it. */
 extern bool sketch_choose(Sketch *sketch, int64 wanted);
 

@@ -297,6 +297,7 @@ value_set_start(ValueSet *set, TablePool *pool)
 	{
 		delivery->values->drain = hand_over_table;
 		delivery->values->drain_context = delivery;
+		delivery->values->kin = delivery->groups->layout;
 	}
 }
 
@@ -317,6 +318,7 @@ value_set_finish(ValueSet *set)
 	Delivery *delivery = set->delivery;
 	MemoryContext caller = MemoryContextSwitchTo(delivery->batch_memory);
 
+	group_table_exchange(delivery->values);
 	while (group_table_next_part(delivery->values))
 		hand_over_table(delivery);
 	group_table_end(delivery->values);

@@ -1,0 +1,182 @@
+/*
+ * division.c
+ *		Makes partial paths as copies of serial ones.
+ *
+ * Only the BitmapSegments nodes need be aware of the other processes.  An Append above them is an
+ * ordinary one, since a process may have to read its rows again, and each process fills all the
+ * lookups for itself.
+ */
+#include "postgres.h"
+
+#include "access/xlog.h"
+#include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+
+#include "pg/index/plan/division.h"
+
+/*
+ * In units of parallel_setup_cost.  That setting is fitted to the server's own costs, of which a
+ * unit takes several times as long as one of ours.
+ */
+#define WORKER_START 7.0
+
+#define COPY_OF(type, original) ((type *) memcpy(palloc(sizeof(type)), original, sizeof(type)))
+
+static List *
+scans_under(Path *source)
+{
+	return IsA(source, AppendPath) ? ((AppendPath *) source)->subpaths : list_make1(source);
+}
+
+/* 0 if a leaf has an ordinary scan, which every process would read whole. */
+static int
+workers_for(const RowsPath *rows)
+{
+	double pages = 0;
+	ListCell *cell;
+
+	foreach (cell, scans_under(linitial(rows->custom.custom_paths)))
+	{
+		const Path *scan = lfirst(cell);
+
+		if (!IsA(scan, CustomPath) || !scan->parallel_safe ||
+			scan->parent->rel_parallel_workers == 0)
+			return 0;
+		pages += scan->parent->pages;
+	}
+	return compute_parallel_worker(rows->match->request.route->table, pages, -1,
+								   max_parallel_workers_per_gather);
+}
+
+/* The server's own rule, which it does not export. */
+static double
+divisor_for(int workers)
+{
+	return workers + (parallel_leader_participation ? Max(1 - 0.3 * workers, 0) : 0);
+}
+
+static void
+divide_size(Path *path, int workers)
+{
+	path->parallel_workers = workers;
+	path->rows = clamp_row_est(path->rows / divisor_for(workers));
+	path->startup_cost /= divisor_for(workers);
+	path->total_cost /= divisor_for(workers);
+}
+
+static Path *
+make_partial_source(Path *source, int workers)
+{
+	List *scans = NIL;
+	ListCell *cell;
+
+	foreach (cell, scans_under(source))
+	{
+		Path *scan = (Path *) COPY_OF(CustomPath, lfirst(cell));
+
+		scan->parallel_aware = true;
+		divide_size(scan, workers);
+		scans = lappend(scans, scan);
+	}
+	if (!IsA(source, AppendPath))
+		return linitial(scans);
+
+	AppendPath *append = COPY_OF(AppendPath, source);
+
+	append->subpaths = scans;
+	divide_size(&append->path, workers);
+	return &append->path;
+}
+
+/* The cheapest way to a lookup's rows may have a Gather of its own.  NULL if there is no other. */
+static Path *
+lookup_for_workers(PlannerInfo *root, Path *lookup)
+{
+	if (lookup->parallel_safe)
+		return lookup;
+
+	Path *safe = get_cheapest_parallel_safe_total_inner(lookup->parent->pathlist);
+
+	safe = safe ? (Path *) create_projection_path(root, lookup->parent, safe, lookup->pathtarget)
+				: NULL;
+	return safe && safe->parallel_safe ? safe : NULL;
+}
+
+/*
+ * On a standby a reader may have to start again with a new view, which one process cannot do by
+ * itself.  A join that gives the entries that no row has matched must have seen all the rows.
+ */
+bool
+divide_rows(const RowsPath *rows, Cost work, Division *division)
+{
+	const Request *request = &rows->match->request;
+	Cost start = WORKER_START * parallel_setup_cost;
+	ListCell *cell;
+
+	if (!rows->suits_workers || work - rows->reading.filling <= start ||
+		request->route->gives_entries || RecoveryInProgress())
+		return false;
+
+	int workers = workers_for(rows);
+
+	if (workers == 0)
+		return false;
+
+	List *children = list_make1(make_partial_source(linitial(rows->custom.custom_paths), workers));
+
+	*division = (Division){COPY_OF(RowsPath, rows), divisor_for(workers), rows->reading.filling,
+						   rows->reading.filling + start + rows->reading.spared_visits};
+	for_each_from (cell, rows->custom.custom_paths, 1)
+	{
+		Path *lookup = lookup_for_workers(request->root, lfirst(cell));
+
+		if (!lookup)
+			return false;
+		division->overhead += lookup->total_cost - ((Path *) lfirst(cell))->total_cost;
+		children = lappend(children, lookup);
+	}
+	division->rows->custom.custom_paths = children;
+	make_partial(&division->rows->custom, division);
+	return true;
+}
+
+static Cost
+divided(const Division *division, Cost cost)
+{
+	return division->overhead + Max(cost - division->filling, 0) / division->divisor;
+}
+
+void
+make_partial(CustomPath *custom, const Division *division)
+{
+	Path *path = &custom->path;
+
+	if (custom != &division->rows->custom)
+	{
+		custom->custom_paths = list_make1(division->rows);
+		path->parallel_aware = true;
+	}
+	path->parallel_safe = true;
+	path->parallel_workers = ((Path *) linitial(custom->custom_paths))->parallel_workers;
+	path->rows = clamp_row_est(path->rows / division->divisor);
+	path->startup_cost = divided(division, path->startup_cost);
+	path->total_cost = divided(division, path->total_cost);
+}
+
+Path *
+make_gather_path(PlannerInfo *root, Path *partial, double rows)
+{
+	return (Path *) create_gather_path(root, partial->parent, partial, partial->pathtarget, NULL,
+									   &rows);
+}
+
+/* An upper relation's partial paths are under a Gather by now, and must not be freed for this one.
+ */
+void
+offer_partial_path(RelOptInfo *rel, Path *path)
+{
+	if (!IS_UPPER_REL(rel) || !rel->partial_pathlist)
+		add_partial_path(rel, path);
+}

@@ -1,0 +1,29 @@
+/*
+ * division.h
+ *		Divides the reading of an index among the processes of a parallel plan.
+ */
+#ifndef BITMAP_PG_DIVISION_H
+#define BITMAP_PG_DIVISION_H
+
+#include "pg/index/plan/cost.h"
+
+typedef struct Division
+{
+	RowsPath *rows; /* a partial path */
+	double divisor;
+	Cost filling;  /* the lookups' part of the serial path's cost */
+	Cost overhead; /* what each process has in its place */
+} Division;
+
+/* False if the rows cannot be divided, or if "work" is too little to gain by it. */
+extern bool divide_rows(const RowsPath *rows, Cost work, Division *division);
+
+/* "path" is a copy of the serial path, or of one above it.  It becomes one process's. */
+extern void make_partial(CustomPath *path, const Division *division);
+
+/* For a partial path that gives finished rows, such as whole groups. */
+extern Path *make_gather_path(PlannerInfo *root, Path *partial, double rows);
+
+extern void offer_partial_path(RelOptInfo *rel, Path *path);
+
+#endif
