@@ -21,6 +21,14 @@ VACUUM ANALYZE visits, sites, people;
 DELETE FROM visits WHERE id % 97 = 0;
 UPDATE visits SET site = 8 WHERE id % 101 = 0;
 
+CREATE TABLE parted (LIKE visits) PARTITION BY HASH (id);
+CREATE TABLE parted_0 PARTITION OF parted FOR VALUES WITH (MODULUS 3, REMAINDER 0);
+CREATE TABLE parted_1 PARTITION OF parted FOR VALUES WITH (MODULUS 3, REMAINDER 1);
+CREATE TABLE parted_2 PARTITION OF parted FOR VALUES WITH (MODULUS 3, REMAINDER 2);
+INSERT INTO parted TABLE visits;
+CREATE INDEX ON parted USING bitmap (zero, site, visitor, url);
+VACUUM ANALYZE parted;
+
 -- It is called once for each piece of the index, which leaves the workers time to come and take theirs.
 CREATE FUNCTION dawdle(zero integer) RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1
 AS 'BEGIN PERFORM pg_sleep(0.01); RETURN true; END';
@@ -29,8 +37,9 @@ AS 'BEGIN PERFORM pg_sleep(0.01); RETURN true; END';
 CREATE FUNCTION digest(query text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE digest text;
 BEGIN
-    EXECUTE format('SELECT count(*) || '' rows '' || md5(string_agg(q::text, '' '' %s)) FROM (%s OFFSET 0) AS q',
-                   CASE WHEN query !~ 'ORDER BY' THEN 'ORDER BY q::text' END, query) INTO digest;
+    EXECUTE format('SELECT count(*) || '' rows '' || md5(string_agg(q::text, '' '' %s)) FROM (%s) AS q',
+                   CASE WHEN query !~ 'ORDER BY' THEN 'ORDER BY q::text' END,
+                   query || CASE WHEN query !~ 'LIMIT' THEN ' OFFSET 0' ELSE '' END) INTO digest;
     RETURN digest;
 END $$;
 
@@ -40,9 +49,9 @@ SET max_parallel_workers_per_gather = 0
 RETURN digest(replace(query, 'SLOWLY', 'true'));
 
 CREATE FUNCTION divided(query text, OUT aware text, OUT digest text) LANGUAGE sql
-SET max_parallel_workers_per_gather = 2 SET parallel_setup_cost = 0 SET parallel_tuple_cost = 0
-SET min_parallel_table_scan_size = 0 SET enable_seqscan = off SET enable_bitmapscan = off SET enable_hashjoin = off
-SET enable_mergejoin = off SET enable_nestloop = off SET enable_hashagg = off AS $$
+SET max_parallel_workers_per_gather = 2 SET parallel_setup_cost = 0 SET parallel_tuple_cost = 0.002
+SET min_parallel_table_scan_size = 0 SET enable_bitmapscan = off SET enable_hashjoin = off
+SET enable_mergejoin = off SET enable_nestloop = off AS $$
     SELECT (SELECT coalesce(string_agg(DISTINCT name #>> '{}', ', '), 'not divided')
             FROM jsonb_path_query(plan_of(slow), 'strict $.** ? (@."Parallel Aware" == true)."Custom Plan Provider"',
                                   silent => true) AS name),
@@ -63,6 +72,8 @@ CREATE TABLE queries (name, query) AS VALUES
     ('another aggregate', 'SELECT site, bit_xor(visitor) FROM visits WHERE SLOWLY GROUP BY 1'),
     ('page', 'SELECT id, note, count(*) OVER () FROM visits WHERE SLOWLY ORDER BY url DESC, id LIMIT 20'),
     ('long page', 'SELECT site, visitor, url FROM visits WHERE SLOWLY ORDER BY visitor % 1000, 2, 3, 1 LIMIT 2500'),
+    ('partitions', 'SELECT age, count(DISTINCT url) FROM parted JOIN people USING (visitor) WHERE SLOWLY GROUP BY 1'),
+    ('page of partitions', 'SELECT id, note FROM parted WHERE SLOWLY ORDER BY visitor % 1000, id LIMIT 20 OFFSET 40'),
     ('full join', 'SELECT name, count(*), count(url) FROM visits FULL JOIN sites USING (site) GROUP BY 1');
 ALTER TABLE queries ADD expected text;
 UPDATE queries SET expected = alone(query);

@@ -2,7 +2,6 @@
 -- sql/include/index_run.sql says how to run other seeds.
 \set family expressions
 \set count 120
-\set layout parted
 \set parallel 0.2
 \i sql/include/index_run.sql
 DROP SCHEMA plan_test CASCADE;

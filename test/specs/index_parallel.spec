@@ -54,10 +54,10 @@ teardown
 }
 
 session reader
+setup { SET max_parallel_workers = 2; }
 step one_worker { SET max_parallel_workers = 1; }
 step groups { SELECT * FROM compared('SELECT sensor, count(*), sum(value) FROM readings WHERE held(zero) GROUP BY 1'); }
 step page { SELECT * FROM compared('SELECT id, count(*) OVER () FROM readings WHERE held(zero) ORDER BY value DESC LIMIT 2'); }
-step done { RESET max_parallel_workers; }
 
 session other
 setup { DO 'BEGIN PERFORM pg_advisory_lock(1); END'; }
@@ -79,12 +79,12 @@ step cancel { SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE applicat
 step end_worker { SELECT pg_terminate_backend(min(pid)) FROM waiting; }
 step release { DO 'BEGIN PERFORM pg_advisory_unlock(1); END'; }
 
-permutation groups await_both merge release done
-permutation page await_both merge release done
-permutation groups await_both vacuum refill release done
-permutation page await_both vacuum refill merge release done
-permutation groups(release) await_both cancel release done
-permutation groups(release) await_both end_worker release done
+permutation groups await_both merge release
+permutation page await_both merge release
+permutation groups await_both vacuum refill release
+permutation page await_both vacuum refill merge release
+permutation groups await_both cancel(groups) release
+permutation groups await_both end_worker(groups) release
 
 # Of the two that are planned, one never starts.
-permutation one_worker groups await_one merge release done
+permutation one_worker groups await_one merge release

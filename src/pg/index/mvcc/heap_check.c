@@ -271,13 +271,12 @@ check_changed_pages(Visibility *visibility, const TidMap *map, BlockRows *blocks
 }
 
 double
-share_needing_no_visit(Relation heap, BlockNumber blocks)
+pages_needing_no_visit(Relation heap, BlockNumber blocks)
 {
 	if (page_note_count() == 0 || !page_notes_are_kept(heap) || !wal_may_catch_up())
 		return 0;
 
 	uint32 samples = Min(blocks, SAMPLED_BLOCKS);
-	uint32 changed = 0;
 	uint32 noted = 0;
 	Buffer map = InvalidBuffer;
 
@@ -285,12 +284,9 @@ share_needing_no_visit(Relation heap, BlockNumber blocks)
 	{
 		BlockNumber block = (uint64) blocks * i / samples;
 
-		if (VM_ALL_VISIBLE(heap, block, &map))
-			continue;
-		changed++;
-		noted += has_promising_note(heap, block);
+		noted += has_promising_note(heap, block) && !VM_ALL_VISIBLE(heap, block, &map);
 	}
 	if (BufferIsValid(map))
 		ReleaseBuffer(map);
-	return changed > 0 ? (double) noted / changed : 0;
+	return noted > 0 ? (double) blocks * noted / samples : 0;
 }

@@ -12,9 +12,9 @@ extern void check_changed_pages(Visibility *visibility, const TidMap *map, Block
 								uint32 count, Word *marks);
 
 /*
- * For the planner: what share of the table's changed pages this process could now settle without a
+ * For the planner: how many of the table's changed pages this process could now settle without a
  * visit.  It looks at a sample of the table's "blocks", and reads only the visibility map.
  */
-extern double share_needing_no_visit(Relation heap, BlockNumber blocks);
+extern double pages_needing_no_visit(Relation heap, BlockNumber blocks);
 
 #endif

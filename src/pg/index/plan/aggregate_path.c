@@ -208,7 +208,8 @@ make_partial_path(const AggregatePath *serial)
 	const RowsPath *rows = as_rows_path(linitial(serial->custom.custom_paths));
 	Division division;
 
-	if (!rows || !divide_rows(rows, serial->custom.path.total_cost, &division))
+	if (!rows || !serial->custom.path.parent->consider_parallel ||
+		!divide_rows(rows, serial->custom.path.total_cost, &division))
 		return NULL;
 
 	AggregatePath *path = memcpy(palloc(sizeof(AggregatePath)), serial, sizeof(AggregatePath));

@@ -342,7 +342,6 @@ cost_segments(Path *path, const Match *match, LeafIndex *index, const SegmentsPl
 		rows = Max(rows * step->selectivity, rel->rows);
 	}
 	reading->checks += terms + cost_of_visibility(rel, checked_rows);
-	reading->spared_visits += cost_of_visibility(rel, checked_rows);
 	path->rows = rel->rows;
 	path->total_cost = cost_of_reading(size, own.table_rows, searching) + terms +
 					   cost_of_visibility(rel, checked_rows);

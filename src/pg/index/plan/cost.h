@@ -19,8 +19,6 @@ typedef struct Reading
 	Cost cost;         /* for the items, without tuples */
 	Cost checks;       /* the part of it for visibility, and for conditions that are not searches */
 	Cost filling;      /* the part for the lookups' own rows */
-	Cost spared_visits; /* the part that the leader's notes on pages will spare, and a worker's not
-						 */
 } Reading;
 
 typedef struct RowsPath
@@ -28,7 +26,7 @@ typedef struct RowsPath
 	CustomPath custom;
 	Match *match;
 	Reading reading;
-	bool suits_workers; /* its own expressions are parallel safe, whatever its children are */
+	bool suits_workers; /* its own expressions are parallel safe, whatever is above and below it */
 } RowsPath;
 
 /* Each sets the path's rows and costs, or adds to those. */

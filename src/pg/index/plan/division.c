@@ -8,12 +8,17 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
+#include "access/table.h"
 #include "access/xlog.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
+#include "parser/parsetree.h"
 
+#include "pg/index/mvcc/heap_check.h"
 #include "pg/index/plan/division.h"
 
 /*
@@ -21,6 +26,8 @@
  * unit takes several times as long as one of ours.
  */
 #define WORKER_START 7.0
+
+#define PAGES_PER_VISIT 1.5
 
 #define COPY_OF(type, original) ((type *) memcpy(palloc(sizeof(type)), original, sizeof(type)))
 
@@ -48,6 +55,26 @@ workers_for(const RowsPath *rows)
 	}
 	return compute_parallel_worker(rows->match->request.route->table, pages, -1,
 								   max_parallel_workers_per_gather);
+}
+
+/* A worker has no notes on pages, and must visit those that the leader alone would not. */
+static Cost
+cost_of_lost_notes(const RowsPath *rows)
+{
+	double visits = 0;
+	ListCell *cell;
+
+	foreach (cell, scans_under(linitial(rows->custom.custom_paths)))
+	{
+		const RelOptInfo *leaf = ((Path *) lfirst(cell))->parent;
+		Relation heap =
+			table_open(planner_rt_fetch(leaf->relid, rows->match->request.root)->relid, NoLock);
+
+		visits +=
+			pages_needing_no_visit(heap, leaf->pages) * -expm1(-leaf->rows / Max(leaf->pages, 1));
+		table_close(heap, NoLock);
+	}
+	return visits * PAGES_PER_VISIT * seq_page_cost;
 }
 
 /* The server's own rule, which it does not export. */
@@ -127,7 +154,7 @@ divide_rows(const RowsPath *rows, Cost work, Division *division)
 	List *children = list_make1(make_partial_source(linitial(rows->custom.custom_paths), workers));
 
 	*division = (Division){COPY_OF(RowsPath, rows), divisor_for(workers), rows->reading.filling,
-						   rows->reading.filling + start + rows->reading.spared_visits};
+						   rows->reading.filling + start + cost_of_lost_notes(rows)};
 	for_each_from (cell, rows->custom.custom_paths, 1)
 	{
 		Path *lookup = lookup_for_workers(request->root, lfirst(cell));

@@ -306,9 +306,15 @@ make_parallel_path(PlannerInfo *root, const PagePath *serial, int64 offset)
 	Division division;
 
 	if (offset < 0 || offset >= SURVEYED_OFFSET_MIN ||
-		!is_parallel_safe(root, with_total((Node *) costs->pathtarget->exprs, NULL)) ||
 		!divide_rows(as_rows_path(linitial(serial->custom.custom_paths)), costs->startup_cost,
 					 &division))
+		return NULL;
+
+	/* The server keeps workers away from any window function, but the total is the whole team's. */
+	List *outputs = (List *) with_total((Node *) costs->pathtarget->exprs, NULL);
+
+	if (!is_parallel_safe(
+			root, (Node *) list_make3(outputs, root->parse->limitOffset, root->parse->limitCount)))
 		return NULL;
 
 	PagePath *page = memcpy(palloc(sizeof(PagePath)), serial, sizeof(PagePath));
@@ -317,7 +323,7 @@ make_parallel_path(PlannerInfo *root, const PagePath *serial, int64 offset)
 	make_partial(&page->custom, &division);
 	path->total_cost = path->startup_cost + costs->total_cost - costs->startup_cost;
 	path->pathtarget = copy_pathtarget(path->pathtarget);
-	path->pathtarget->exprs = (List *) with_total((Node *) path->pathtarget->exprs, NULL);
+	path->pathtarget->exprs = outputs;
 
 	Path *gather = make_gather_path(root, path, costs->rows);
 

@@ -379,8 +379,7 @@ make_path_of_match(Match *match, List *leaves, RelOptInfo *parent)
 		}
 	init_custom_path(&path->custom, &rows_methods, parent,
 					 target_of(root, in_terms_of_query(match, match->outputs)), children);
-	path->suits_workers = parent->consider_parallel &&
-						  match->request.route->rel->consider_parallel &&
+	path->suits_workers = match->request.route->rel->consider_parallel &&
 						  is_parallel_safe(root, (Node *) match->request.outputs);
 	path->custom.path.parallel_safe &= path->suits_workers;
 	if (has_expression_for_conditions_only(match))
@@ -507,7 +506,8 @@ add_rows_path(PlannerInfo *root, const Route *route, RelOptInfo *rel, PathTarget
 		return;
 
 	/* Whatever takes the tuples is divided too. */
-	if (divide_rows(path, path->custom.path.total_cost + rel->rows * parallel_tuple_cost,
+	if (rel->consider_parallel &&
+		divide_rows(path, path->custom.path.total_cost + rel->rows * parallel_tuple_cost,
 					&division))
 		offer_partial_path(rel, &division.rows->custom.path);
 	add_path(rel, &path->custom.path);
