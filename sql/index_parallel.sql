@@ -6,7 +6,8 @@
 \pset tuples_only on
 \pset fieldsep ' | '
 
-CREATE TABLE visits (id integer, zero integer, site integer, visitor bigint, url text, paid numeric, note text)
+-- Unlogged, since the notes that a process keeps on changed pages would make it prefer to work alone.
+CREATE UNLOGGED TABLE visits (id integer, zero integer, site integer, visitor bigint, url text, paid numeric, note text)
 WITH (autovacuum_enabled = off);
 CREATE INDEX ON visits USING bitmap (zero, site, visitor, url, paid) WITH (segment_rows = 7000, pending_rows = 900);
 INSERT INTO visits
@@ -30,15 +31,15 @@ CREATE INDEX ON parted USING bitmap (zero, site, visitor, url);
 VACUUM ANALYZE parted;
 
 -- It is called once for each piece of the index, which leaves the workers time to come and take theirs.
-CREATE FUNCTION dawdle(zero integer) RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE COST 1
-AS 'BEGIN PERFORM pg_sleep(0.01); RETURN true; END';
+CREATE FUNCTION dawdle(zero integer) RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE
+AS 'BEGIN PERFORM pg_sleep(0.004); RETURN true; END';
 
 -- A cursor gets no workers, so these do not loop.
 CREATE FUNCTION digest(query text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE digest text;
 BEGIN
     EXECUTE format('SELECT count(*) || '' rows '' || md5(string_agg(q::text, '' '' %s)) FROM (%s) AS q',
-                   CASE WHEN query !~ 'ORDER BY' THEN 'ORDER BY q::text' END,
+                   CASE WHEN query !~ 'LIMIT' THEN 'ORDER BY q::text' END,
                    query || CASE WHEN query !~ 'LIMIT' THEN ' OFFSET 0' ELSE '' END) INTO digest;
     RETURN digest;
 END $$;
@@ -49,9 +50,12 @@ SET max_parallel_workers_per_gather = 0
 RETURN digest(replace(query, 'SLOWLY', 'true'));
 
 CREATE FUNCTION divided(query text, OUT aware text, OUT digest text) LANGUAGE sql
-SET max_parallel_workers_per_gather = 2 SET parallel_setup_cost = 0 SET parallel_tuple_cost = 0.002
+SET max_parallel_workers_per_gather = 2 SET parallel_setup_cost = 0 SET parallel_tuple_cost = 0 SET enable_sort = on
 SET min_parallel_table_scan_size = 0 SET enable_bitmapscan = off SET enable_hashjoin = off
 SET enable_mergejoin = off SET enable_nestloop = off AS $$
+    -- If tuples were free, PostgreSQL's own nodes would do the sorting.
+    SELECT set_config('parallel_tuple_cost', '1', true) WHERE query ~ 'WITHIN GROUP';
+    SELECT set_config('enable_sort', 'off', true) WHERE query !~ 'GROUP';
     SELECT (SELECT coalesce(string_agg(DISTINCT name #>> '{}', ', '), 'not divided')
             FROM jsonb_path_query(plan_of(slow), 'strict $.** ? (@."Parallel Aware" == true)."Custom Plan Provider"',
                                   silent => true) AS name),

@@ -40,7 +40,7 @@ RETURN (SELECT jsonb_object_agg('enable_' || method, state) FROM unnest(methods)
 -- Workers come to a small table only if they cost nothing, and get a row only if the leader leaves it to them.
 CREATE FUNCTION parallel_settings() RETURNS jsonb LANGUAGE sql
 RETURN jsonb_build_object('parallel_setup_cost', 0, 'parallel_tuple_cost', 0, 'min_parallel_table_scan_size', 0,
-                          'max_parallel_workers_per_gather', 1 + roll(3),
+                          'seq_page_cost', 0, 'max_parallel_workers_per_gather', 1 + roll(3),
                           'parallel_leader_participation', one_of('on', 'off', 'off'));
 
 -- The tables are small, so the other plans are put at a disadvantage. PostgreSQL's joins and grouping are

@@ -19,7 +19,7 @@ setup
 	END $$;
 
 	CREATE FUNCTION by_workers(query text) RETURNS text LANGUAGE plpgsql STABLE
-	SET parallel_setup_cost = 0 SET parallel_tuple_cost = 0 SET min_parallel_table_scan_size = 0
+	SET parallel_setup_cost = 0 SET parallel_tuple_cost = 0 SET min_parallel_table_scan_size = 0 SET seq_page_cost = 0
 	SET max_parallel_workers_per_gather = 2 SET parallel_leader_participation = off
 	SET enable_seqscan = off SET enable_bitmapscan = off SET enable_hashagg = off SET enable_sort = off SET jit = off AS $$
 	BEGIN

@@ -47,7 +47,8 @@ DECLARE
 	ours boolean = plan IN ('BitmapAggregate', 'BitmapPage', 'BitmapRows', 'Gather');
 BEGIN
 	PERFORM set_config(name, CASE plan WHEN 'Gather' THEN '0' END, true)
-	FROM unnest('{parallel_setup_cost, parallel_tuple_cost, min_parallel_table_scan_size}'::text[]) AS name;
+	FROM unnest('{parallel_setup_cost, parallel_tuple_cost, min_parallel_table_scan_size, seq_page_cost}'::text[])
+		AS name;
 	RETURN count(set_config(name, state::text, true))
 	FROM (VALUES ('bitmap.enable_index_aggregate', ours), ('enable_seqscan', plan = 'Seq Scan'),
 		('enable_bitmapscan', plan = 'Bitmap Index Scan'), ('enable_indexscan', false),

@@ -25,6 +25,7 @@ typedef struct AggregatePath
 	List *outputs;
 	List *having;
 	Cost exchange; /* see GroupEstimate */
+	Cost waived;   /* what least_cost_of_agg() has taken off */
 } AggregatePath;
 
 /* What is the same for every way to the rows. */
@@ -104,11 +105,9 @@ make_path(const Goal *goal, Path *child, const RowsPath *rows, List *inputs)
 	path->outputs = shape.outputs;
 	path->having = goal->having;
 	cost_qual_eval(&having, goal->having, goal->root);
-
-	double discount = Min(least_cost_of_agg(goal, rows) / estimate.cost, 1);
-
-	path->exchange = estimate.exchange * discount;
-	estimate.cost = estimate.cost * discount + estimate.sorting;
+	path->exchange = estimate.exchange;
+	path->waived = Max(estimate.cost - least_cost_of_agg(goal, rows), 0);
+	estimate.cost += estimate.sorting - path->waived;
 	costs->rows = clamp_row_est(Min(goal->rows, estimate.groups));
 	costs->startup_cost =
 		rows->reading.cost + estimate.cost + having.startup + goal->target->cost.startup;
@@ -206,15 +205,17 @@ static Path *
 make_partial_path(const AggregatePath *serial)
 {
 	const RowsPath *rows = as_rows_path(linitial(serial->custom.custom_paths));
+	Cost cost = serial->custom.path.total_cost;
+	double discount = serial->waived > 0 ? cost / (cost + serial->waived) : 1;
 	Division division;
 
 	if (!rows || !serial->custom.path.parent->consider_parallel ||
-		!divide_rows(rows, serial->custom.path.total_cost, &division))
+		!divide_rows(rows, cost, discount, &division))
 		return NULL;
 
 	AggregatePath *path = memcpy(palloc(sizeof(AggregatePath)), serial, sizeof(AggregatePath));
 
-	division.overhead += serial->exchange;
+	division.overhead += serial->exchange * discount;
 	make_partial(&path->custom, &division);
 	return &path->custom.path;
 }

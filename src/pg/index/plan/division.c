@@ -22,10 +22,10 @@
 #include "pg/index/plan/division.h"
 
 /*
- * In units of parallel_setup_cost.  That setting is fitted to the server's own costs, of which a
- * unit takes several times as long as one of ours.
+ * What a worker takes to start, and to warm its caches, in units of parallel_setup_cost.  That
+ * setting is fitted to the server's own costs, a unit of which takes far longer than one of ours.
  */
-#define WORKER_START 7.0
+#define WORKER_START 3.5
 
 #define PAGES_PER_VISIT 1.5
 
@@ -136,10 +136,10 @@ lookup_for_workers(PlannerInfo *root, Path *lookup)
  * itself.  A join that gives the entries that no row has matched must have seen all the rows.
  */
 bool
-divide_rows(const RowsPath *rows, Cost work, Division *division)
+divide_rows(const RowsPath *rows, Cost work, double discount, Division *division)
 {
 	const Request *request = &rows->match->request;
-	Cost start = WORKER_START * parallel_setup_cost;
+	Cost start = WORKER_START * parallel_setup_cost * discount;
 	ListCell *cell;
 
 	if (!rows->suits_workers || work - rows->reading.filling <= start ||
@@ -154,7 +154,7 @@ divide_rows(const RowsPath *rows, Cost work, Division *division)
 	List *children = list_make1(make_partial_source(linitial(rows->custom.custom_paths), workers));
 
 	*division = (Division){COPY_OF(RowsPath, rows), divisor_for(workers), rows->reading.filling,
-						   rows->reading.filling + start + cost_of_lost_notes(rows)};
+						   rows->reading.filling + start + cost_of_lost_notes(rows) * discount};
 	for_each_from (cell, rows->custom.custom_paths, 1)
 	{
 		Path *lookup = lookup_for_workers(request->root, lfirst(cell));

@@ -15,8 +15,11 @@ typedef struct Division
 	Cost overhead; /* what each process has in its place */
 } Division;
 
-/* False if the rows cannot be divided, or if "work" is too little to gain by it. */
-extern bool divide_rows(const RowsPath *rows, Cost work, Division *division);
+/*
+ * False if the rows cannot be divided, or if "work" is too little to gain by it.  If that is only a
+ * share of the true estimate, the "discount", then the workers are charged at the same rate.
+ */
+extern bool divide_rows(const RowsPath *rows, Cost work, double discount, Division *division);
 
 /* "path" is a copy of the serial path, or of one above it.  It becomes one process's. */
 extern void make_partial(CustomPath *path, const Division *division);

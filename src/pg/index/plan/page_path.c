@@ -306,7 +306,7 @@ make_parallel_path(PlannerInfo *root, const PagePath *serial, int64 offset)
 	Division division;
 
 	if (offset < 0 || offset >= SURVEYED_OFFSET_MIN ||
-		!divide_rows(as_rows_path(linitial(serial->custom.custom_paths)), costs->startup_cost,
+		!divide_rows(as_rows_path(linitial(serial->custom.custom_paths)), costs->startup_cost, 1,
 					 &division))
 		return NULL;
 

@@ -507,7 +507,7 @@ add_rows_path(PlannerInfo *root, const Route *route, RelOptInfo *rel, PathTarget
 
 	/* Whatever takes the tuples is divided too. */
 	if (rel->consider_parallel &&
-		divide_rows(path, path->custom.path.total_cost + rel->rows * parallel_tuple_cost,
+		divide_rows(path, path->custom.path.total_cost + rel->rows * parallel_tuple_cost, 1,
 					&division))
 		offer_partial_path(rel, &division.rows->custom.path);
 	add_path(rel, &path->custom.path);
