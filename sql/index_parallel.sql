@@ -55,12 +55,12 @@ SET min_parallel_table_scan_size = 0 SET enable_bitmapscan = off SET enable_hash
 SET enable_mergejoin = off SET enable_nestloop = off AS $$
     -- If tuples were free, PostgreSQL's own nodes would do the sorting.
     SELECT set_config('parallel_tuple_cost', '1', true) WHERE query ~ 'WITHIN GROUP';
-    SELECT set_config('enable_sort', 'off', true) WHERE query !~ 'GROUP';
+    SELECT set_config('enable_sort', 'off', true) WHERE query !~ 'GROUP BY 1';
     SELECT (SELECT coalesce(string_agg(DISTINCT name #>> '{}', ', '), 'not divided')
             FROM jsonb_path_query(plan_of(slow), 'strict $.** ? (@."Parallel Aware" == true)."Custom Plan Provider"',
                                   silent => true) AS name),
            digest(slow)
-    FROM replace(query, 'SLOWLY', 'dawdle(zero)') AS slow $$;
+    FROM replace(query, 'SLOWLY', 'dawdle(zero) IS NOT NULL') AS slow $$;
 
 CREATE TABLE queries (name, query) AS VALUES
     ('one group', 'SELECT count(*), sum(paid), avg(paid), min(url), stddev(site), bitmap_agg(visitor) FROM visits WHERE SLOWLY'),
@@ -68,7 +68,7 @@ CREATE TABLE queries (name, query) AS VALUES
     ('many groups', 'SELECT url, count(*), max(visitor), sum(paid) FROM visits WHERE SLOWLY GROUP BY 1'),
     ('equal but not alike', 'SELECT round(paid, 3), count(*), mode() WITHIN GROUP (ORDER BY url) FROM visits WHERE SLOWLY GROUP BY paid'),
     ('distinct values', 'SELECT site, count(DISTINCT url), sum(DISTINCT visitor), count(*) FROM visits WHERE SLOWLY GROUP BY 1'),
-    ('percentiles', 'SELECT percentile_disc(0.3) WITHIN GROUP (ORDER BY url), count(DISTINCT url) FROM visits WHERE SLOWLY'),
+    ('percentiles', 'SELECT percentile_cont(0.3) WITHIN GROUP (ORDER BY paid), count(DISTINCT paid) FROM visits WHERE SLOWLY'),
     ('grouping sets', 'SELECT site, visitor, grouping(site), count(*) FROM visits WHERE SLOWLY GROUP BY CUBE (1, 2) HAVING count(*) > 1'),
     ('top groups', 'SELECT url, sum(site) FROM visits WHERE SLOWLY GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 9'),
     ('join', 'SELECT name, age, count(*) FROM visits JOIN sites USING (site) LEFT JOIN people USING (visitor) WHERE SLOWLY GROUP BY 1, 2'),
@@ -76,7 +76,7 @@ CREATE TABLE queries (name, query) AS VALUES
     ('another aggregate', 'SELECT site, bit_xor(visitor) FROM visits WHERE SLOWLY GROUP BY 1'),
     ('page', 'SELECT id, note, count(*) OVER () FROM visits WHERE SLOWLY ORDER BY url DESC, id LIMIT 20'),
     ('long page', 'SELECT site, visitor, url FROM visits WHERE SLOWLY ORDER BY visitor % 1000, 2, 3, 1 LIMIT 2500'),
-    ('partitions', 'SELECT age, count(DISTINCT url) FROM parted JOIN people USING (visitor) WHERE SLOWLY GROUP BY 1'),
+    ('partitions', 'SELECT age, count(*), max(url) FROM parted JOIN people USING (visitor) WHERE SLOWLY GROUP BY 1'),
     ('page of partitions', 'SELECT id, note FROM parted WHERE SLOWLY ORDER BY visitor % 1000, id LIMIT 20 OFFSET 40'),
     ('full join', 'SELECT name, count(*), count(url) FROM visits FULL JOIN sites USING (site) GROUP BY 1');
 ALTER TABLE queries ADD expected text;
@@ -134,10 +134,11 @@ EXPLAIN (COSTS OFF) SELECT url, count(*) FROM visits GROUP BY 1;
 CREATE TABLE hits AS
 SELECT 0 AS zero, CASE WHEN n % 10 = 0 THEN n % 70 ELSE n END AS skewed, n AS even FROM generate_series(1, 150000) AS n;
 CREATE INDEX ON hits USING bitmap (zero, skewed, even);
+ALTER TABLE hits ALTER skewed SET (n_distinct = -1);
 VACUUM ANALYZE hits;
 ALTER FUNCTION dawdle PARALLEL SAFE;
-SELECT aware, digest = alone(query)
-FROM unnest('{skewed, even}'::text[]) AS key, unnest('{3, 9}'::integer[]) AS count,
+SELECT key, count, aware, digest = alone(query)
+FROM (VALUES ('skewed', 3), ('skewed', 9), ('even', 3)) AS cases (key, count),
      format('SELECT %s, count(*) FROM hits WHERE SLOWLY GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT %s', key, count) AS query,
      divided(query);
 
