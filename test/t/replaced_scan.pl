@@ -44,4 +44,16 @@ for my $case (@cases)
 	is($node->safe_psql('postgres', "$orders{$_} $query"), $count, "$source: $_") for sort keys %orders;
 }
 
+# A preloaded library installs some of its hooks later.
+$node->safe_psql('postgres', 'VACUUM');
+for my $setting (qw(session_preload_libraries shared_preload_libraries))
+{
+	my $query = 'SELECT count(*) FROM elsewhere WHERE plain IS NULL OR plain > 5000';
+
+	$node->append_conf('postgresql.conf', "$setting = bitmap");
+	$node->restart;
+	like($node->safe_psql('postgres', "EXPLAIN $query"), qr/BitmapAggregate/, "$setting: the first query has our paths");
+	is($node->safe_psql('postgres', "$theirs $query"), 1000, "$setting: but not for a replaced scan");
+}
+
 done_testing();
