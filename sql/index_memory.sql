@@ -110,6 +110,12 @@ FROM (VALUES
     (4, 'SELECT watched(sum(id)), mode() WITHIN GROUP (ORDER BY watched(id)) FROM visits GROUP BY visitor')) AS cases (times, query),
     measured(query, '2MB');
 
+-- A state that is larger than a buffer of the spill does not stay in memory.
+CREATE TABLE essays AS SELECT generate_series(1, 80) AS id;
+CREATE INDEX ON essays USING bitmap (id);
+SELECT taken < 12 AS bounded, written > 15 AS spilled
+FROM measured('SELECT watched(length(max(repeat(md5(id::text), 8000)))) FROM essays GROUP BY id', '2MB');
+
 -- A FILTER gives its memory back before the next one starts.
 SET work_mem = '100MB';
 CREATE TABLE roots AS SELECT id, sqrt(id) AS root FROM generate_series(1, 12000) AS id;

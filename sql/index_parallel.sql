@@ -31,7 +31,7 @@ CREATE INDEX ON parted USING bitmap (zero, site, visitor, url);
 VACUUM ANALYZE parted;
 
 -- It is called once for each piece of the index, which leaves the workers time to come and take theirs.
-CREATE FUNCTION dawdle(zero integer) RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE
+CREATE FUNCTION dawdle(zero integer) RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE COST 100000
 AS 'BEGIN PERFORM pg_sleep(0.004); RETURN true; END';
 
 -- A cursor gets no workers, so these do not loop.
@@ -50,12 +50,13 @@ SET max_parallel_workers_per_gather = 0
 RETURN digest(replace(query, 'SLOWLY', 'true'));
 
 CREATE FUNCTION divided(query text, OUT aware text, OUT digest text) LANGUAGE sql
-SET max_parallel_workers_per_gather = 2 SET parallel_setup_cost = 0 SET parallel_tuple_cost = 0 SET enable_sort = on
+SET max_parallel_workers_per_gather = 2 SET parallel_setup_cost = 0 SET parallel_tuple_cost = 0 SET enable_sort = on SET enable_hashagg = on
 SET min_parallel_table_scan_size = 0 SET enable_bitmapscan = off SET enable_hashjoin = off
 SET enable_mergejoin = off SET enable_nestloop = off AS $$
-    -- If tuples were free, PostgreSQL's own nodes would do the sorting.
+    -- If tuples were free, PostgreSQL's own nodes would do the sorting and grouping.
     SELECT set_config('parallel_tuple_cost', '1', true) WHERE query ~ 'WITHIN GROUP';
-    SELECT set_config('enable_sort', 'off', true) WHERE query !~ 'GROUP BY 1';
+    SELECT set_config('enable_sort', 'off', true) WHERE query !~ 'GROUP BY 1 ORDER|bit_xor';
+    SELECT set_config('enable_hashagg', 'off', true) WHERE query !~ 'bit_xor';
     SELECT (SELECT coalesce(string_agg(DISTINCT name #>> '{}', ', '), 'not divided')
             FROM jsonb_path_query(plan_of(slow), 'strict $.** ? (@."Parallel Aware" == true)."Custom Plan Provider"',
                                   silent => true) AS name),

@@ -4,25 +4,28 @@ use warnings;
 use experimental 'signatures';
 
 use Bench::Index::Database;
-use Bench::Index::Race qw(never_a_trap our_indexes postgres_sides);
+use Bench::Index::Race qw(gains_by_worker never_a_trap our_indexes postgres_sides);
 use Bench::Suite qw(:all);
 
 my $rows = int(4_000_000 * option('scale'));
 my $database = Bench::Index::Database->new('app', rows => $rows);
 my @queries = $database->queries;
 my $ours = { name => 'ours' };
+my $helped = { name => 'ours with a worker', set => { max_parallel_workers_per_gather => 1 } };
 my @postgres = postgres_sides('PostgreSQL');
 
 suite "An application's queries", only_if_named => 1, database => $database, slow_runs => 3,
-  names => { plain => 'PostgreSQL', floor => 'own plan' };
+  names => { plain => 'PostgreSQL', floor => 'own plan', base => 'alone' };
 
 for my $query (@queries)
 {
 	my $race = Bench::Index::Race->new($database, $query->{sql});
+	my @setup = (setup => sub () { $database->require_index(our_indexes(), 'indexes') });
 
-	row $query->@{qw(id title)}, target => never_a_trap(),
-	  setup => sub () { $database->require_index(our_indexes(), 'indexes') },
+	row $query->@{qw(id title)}, @setup, target => never_a_trap(),
 	  $race->fields(ours => [$ours], plain => \@postgres, floor => [ $postgres[0] ]);
+	row "$query->{id}.worker" => "$query->{title}: with a worker against alone", @setup,
+	  target => gains_by_worker(), $race->fields(ours => [$helped], base => [$ours]);
 }
 
 mean 'Geometric mean of all', 15, map { $_->{id} } @queries;

@@ -5,7 +5,7 @@ use experimental 'signatures';
 
 use Bench::Index::Database;
 use Bench::Index::DuckDB qw(copy_once_to_duckdb duckdb_missing);
-use Bench::Index::Race qw(never_a_trap our_indexes postgres_sides);
+use Bench::Index::Race qw(gains_by_worker never_a_trap our_indexes postgres_sides);
 use Bench::Index::Setup qw(once);
 use Bench::Suite qw(:all);
 
@@ -14,6 +14,7 @@ my @queries = $database->queries;
 my @memories = qw(64MB 4MB);
 my %ours = map { ($_ => [ { name => "ours at $_", set => { work_mem => $_ } } ]) } @memories;
 my %postgres = map { ($_ => [ postgres_sides("PostgreSQL at $_", work_mem => $_) ]) } @memories;
+my $helped = { name => 'ours with a worker', set => { work_mem => '64MB', max_parallel_workers_per_gather => 1 } };
 my $duckdb = { name => 'DuckDB', duckdb => 1 };
 my $check = once(sub () { $database->require_index(our_indexes(), 'indexes') });
 my $copy = once(sub () { copy_once_to_duckdb($database->open_session, 'views') });
@@ -31,6 +32,8 @@ for my $query (@queries)
 	  target => faster(1, 'base'), $race->fields(ours => $ours{'64MB'}, base => [$duckdb]);
 	row "$id.spill" => "$title: 4MB against 64MB", @setup,
 	  target => within(3, 'base'), $race->fields(ours => $ours{'4MB'}, base => $ours{'64MB'});
+	row "$id.worker" => "$title: with a worker against alone", @setup,
+	  target => gains_by_worker(), $race->fields(ours => [$helped], base => $ours{'64MB'});
 	row "$id.$_" => "$title: at $_", @setup, target => never_a_trap(),
 	  $race->fields(ours => $ours{$_}, plain => $postgres{$_}, floor => [ $postgres{$_}[0] ])
 	  for @memories;

@@ -16,9 +16,9 @@ use List::Util qw(any min pairs reduce);
 use Bench::Index::DuckDB qw(in_duckdb);
 use Bench::Index::Query qw(plan_of run_query run_within sequential_settings);
 use Bench::Measure;
-use Bench::Suite qw(option within);
+use Bench::Suite qw(faster option within);
 
-our @EXPORT_OK = qw(never_a_trap our_indexes postgres_sides);
+our @EXPORT_OK = qw(gains_by_worker never_a_trap our_indexes postgres_sides);
 
 # A condition on pg_index.
 sub our_indexes ()
@@ -45,6 +45,17 @@ sub never_a_trap ()
 		return (defined $figures->{plain} ? $figures->{plain} / $figures->{ours} : undef, @verdict);
 	};
 	return { against => 'floor', judge => $judge };
+}
+
+# With a worker beside the leader, against "base" without: a long query gains, and none loses.
+sub gains_by_worker ()
+{
+	my $judge = sub ($figures) {
+		my $target = $figures->{base} >= 50 ? faster(1.6, 'base') : within(1.2, 'base', 0.2);
+		my (undef, @verdict) = $target->{judge}->($figures);
+		return ($figures->{base} / $figures->{ours}, @verdict);
+	};
+	return { against => 'base', judge => $judge };
 }
 
 sub new ($class, $database, $sql, $runs = undef)

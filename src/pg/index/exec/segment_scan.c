@@ -82,7 +82,7 @@ segment_scan_forget_view(SegmentScan *scan)
 	if (scan->has_view)
 		view_close(&scan->view);
 	scan->has_view = scan->view_is_shared = false;
-	scan->share.pieces = NIL;
+	scan->share = (ViewShare){.shared = scan->share.shared};
 	if (scan->view_memory)
 		MemoryContextReset(scan->view_memory);
 }
@@ -263,7 +263,7 @@ share_view_again(CustomScanState *node, ParallelContext *context, void *shared)
 
 	shared_view_rewind(shared);
 	list_free_deep(scan->share.pieces);
-	scan->share.pieces = NIL;
+	scan->share = (ViewShare){.shared = scan->share.shared};
 	pgstat_count_index_scan(scan->index->rel);
 }
 

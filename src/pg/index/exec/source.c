@@ -261,22 +261,25 @@ next_of_scan(RowSource *source)
 	return live;
 }
 
-/* Only the partitions that come last need be cut small. */
+/* The pieces are cut to suit all the partitions together. */
 static void
-measure_shared_views(const RowSource *source)
+measure_shared_views(const RowSource *source, ViewShare *own)
 {
-	uint64 rows = 0;
+	bool is_later = false;
 	ListCell *cell;
 
-	for (int i = list_length(source->scans) - 1; i >= 0; i--)
-	{
-		ViewShare *share = &((SegmentScan *) list_nth(source->scans, i))->share;
-
-		share->later_rows = rows;
-		rows += share->shared->meta.rows;
-	}
+	own->all_rows = own->later_rows = own->earlier_rows = 0;
 	foreach (cell, source->scans)
-		((SegmentScan *) lfirst(cell))->share.all_rows = rows;
+	{
+		const ViewShare *share = &((SegmentScan *) lfirst(cell))->share;
+
+		own->all_rows += share->shared->meta.rows;
+		if (is_later)
+			own->later_rows += share->shared->meta.rows;
+		else if (share != own)
+			own->earlier_rows += share->rows;
+		is_later |= share == own;
+	}
 }
 
 Word *
@@ -300,8 +303,8 @@ source_next(RowSource *source)
 			source->turn = NULL;
 			source->next_segment = 0;
 			segment_scan_open(source->scan);
-			if (source->scan->view_is_shared && source->scan->share.all_rows == 0)
-				measure_shared_views(source);
+			if (source->scan->view_is_shared)
+				measure_shared_views(source, &source->scan->share);
 		}
 		else if (source->is_done || (marks = read_ordinary_rows(source)) != NULL)
 			return marks;

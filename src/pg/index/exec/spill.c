@@ -161,6 +161,10 @@ add_record(Spill *spill, Part *part, HashedKey key, Span payload)
 	if (payload.size > 0)
 		memcpy(at + key.size, payload.bytes, payload.size);
 	part->used = at + key.size + payload.size - part->buffer;
+
+	/* A record that is larger than a buffer must not stay, since every part may get one. */
+	if (unlikely(needed > spill->buffer_size))
+		make_room(spill, part, 0);
 }
 
 void

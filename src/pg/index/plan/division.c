@@ -25,7 +25,7 @@
  * What a worker takes to start, and to warm its caches, in units of parallel_setup_cost.  That
  * setting is fitted to the server's own costs, a unit of which takes far longer than one of ours.
  */
-#define WORKER_START 3.5
+#define WORKER_START 12.0
 
 #define PAGES_PER_VISIT 1.5
 

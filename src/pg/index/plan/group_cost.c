@@ -31,6 +31,9 @@
 #define PER_SORTED_COMPARISON 15.0
 #define PER_RESULT 10.0
 
+/* A group that is handed on is written, read, and hashed again, into memory that is all new. */
+#define EXCHANGE_PER_SPILL 1.5
+
 #define BYTES_PER_GROUP 40.0
 #define GROUPS_IN_CACHE 20000.0
 #define SKETCHED_GROUPS_MIN 100000.0
@@ -174,7 +177,7 @@ cost_of_spilling(const Estimator *estimator, List *keys, double groups, double s
 
 	if (groups * (BYTES_PER_GROUP + key_bytes + state_bytes) > (double) get_hash_memory_limit())
 		return hashed * each;
-	estimator->estimate->exchange += fmin(groups, hashed / 2) * each;
+	estimator->estimate->exchange += fmin(groups, hashed / 2) * each * EXCHANGE_PER_SPILL;
 	return 0;
 }
 

@@ -10,6 +10,7 @@
 #include "index/tally.h"
 #include "pg/index/exec/condition.h"
 #include "pg/index/exec/groups/pass.h"
+#include "pg/runtime/memory.h"
 
 /*
  * Counting a row is several times as fast as adding it to an aggregate, and a combination is then
@@ -75,6 +76,9 @@ pool_keep_within_memory(TablePool *pool)
 			most = size;
 		}
 	}
+
+	/* The next query should not have to fault the same pages in again. */
+	expect_values_of_size(total / 2);
 
 	/* A small table is not to blame, and would go to disk again and again. */
 	if (total > pool->memory_limit && most >= pool->memory_limit / 2 / list_length(pool->tables))

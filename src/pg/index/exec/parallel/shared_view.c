@@ -71,12 +71,18 @@ claim_log(ViewShare *share, IndexView *view, uint32 columns)
 	return view->log != NIL;
 }
 
-/* At most a fair share of what is left, so that the processes end at about the same time. */
+/*
+ * A process takes whole segments until it has its fair share of all the rows, and after that a fair
+ * share of what the others have left.  So they end at about the same time, and few segments are
+ * cut.
+ */
 static Piece
 piece_after(const ViewShare *share, const Directory *directory, uint64 claimed)
 {
 	int processes = share->shared->processes;
-	uint64 least = share->all_rows / processes / PIECES_PER_PROCESS_MAX + 1;
+	uint64 fair = share->all_rows / processes;
+	uint64 least = fair / PIECES_PER_PROCESS_MAX + 1;
+	uint64 own = share->earlier_rows + share->rows;
 	uint64 left = share->later_rows;
 	int segment = 0;
 
@@ -92,7 +98,7 @@ piece_after(const ViewShare *share, const Directory *directory, uint64 claimed)
 		left += directory->segments[later].rows;
 
 	uint32 rows = directory->segments[segment].rows;
-	uint64 end = claimed + Max((left - claimed) / processes, least);
+	uint64 end = claimed + Max(own < fair ? fair - own : (left - claimed) / processes, least);
 
 	return (Piece){false, segment, (uint32) claimed, end + least > rows ? rows : (uint32) end};
 }
@@ -113,6 +119,7 @@ share_claim(ViewShare *share, IndexView *view, uint32 columns)
 			return false;
 	} while (!pg_atomic_compare_exchange_u64(counter, &claimed, claimed + piece.end - piece.first));
 	add_piece(share, piece);
+	share->rows += piece.end - piece.first;
 	return true;
 }
 

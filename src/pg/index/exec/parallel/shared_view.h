@@ -31,10 +31,12 @@ typedef struct ViewShare
 {
 	SharedView *shared;
 	List *pieces;
+	uint64 rows; /* in those, but for the log's */
 
-	/* If the view is one partition's: the rows of all the views, and of those that come later. */
+	/* Over the views of all the partitions.  The caller sets these. */
 	uint64 all_rows;
-	uint64 later_rows;
+	uint64 later_rows;   /* in the views after this one */
+	uint64 earlier_rows; /* that this process has of those before it */
 } ViewShare;
 
 extern Size shared_view_size(const Visibility *visibility);
