@@ -367,12 +367,16 @@ static void
 add_segment(void *context, Word *marks)
 {
 	Grouping *grouping = context;
+	uint32 rows = grouping->pipeline->scope.rows;
+	RowList few = {0};
 	ListCell *cell;
 
 	if (grouping->sketch)
 		sketch_narrow(grouping->sketch, marks);
+	if (list_length(grouping->passes) > 1)
+		few = list_few_rows(marks, rows, marks_count(marks, rows));
 	foreach (cell, grouping->passes)
-		pass_run(lfirst(cell), marks);
+		pass_run(lfirst(cell), marks, few);
 }
 
 static void

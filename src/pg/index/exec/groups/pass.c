@@ -29,6 +29,7 @@ typedef struct Visit
 	Scope *scope;
 	GroupTable *table;
 	const Word *marks;
+	RowList few;
 	uint64 items;
 	int unnest;
 	bool filters_items;
@@ -279,6 +280,7 @@ add_combinations(Visit *visit, const TallyKey *keys, const int *columns, int key
 
 	batch_start(batch, scope->rows, visit->marks,
 				visit->unnest == NO_COLUMN ? NULL : scope->columns[visit->unnest]);
+	batch->list = visit->few;
 
 	Tally tally = tally_count(keys, key_count, batch);
 
@@ -349,13 +351,14 @@ add_rows(Visit *visit)
 }
 
 void
-pass_run(Pass *pass, const Word *marks)
+pass_run(Pass *pass, const Word *marks, RowList few)
 {
 	Scope *scope = &pass->pipeline->scope;
 	Visit visit = {.pass = pass,
 				   .scope = scope,
 				   .table = list_nth(pass->pool->tables, pass->table),
-				   .marks = marks};
+				   .marks = marks,
+				   .few = few};
 	Word *filtered = NULL;
 
 	pass->finder.table = visit.table;
@@ -365,6 +368,7 @@ pass_run(Pass *pass, const Word *marks)
 	if (pass->filter && !visit.filters_items)
 	{
 		visit.marks = filtered = marks_copy(marks, scope->rows);
+		visit.few = (RowList){0};
 		conditions_narrow(scope, list_make1(pass->filter), filtered);
 	}
 	visit.items = scope->marked = marks_count(visit.marks, scope->rows);

@@ -42,8 +42,8 @@ typedef struct Pass
 /* "arguments" are the expressions of all its aggregates' arguments. */
 extern void pass_prepare(Pass *pass, List *arguments);
 
-/* The marked rows are those that the pipeline gave. */
-extern void pass_run(Pass *pass, const Word *marks);
+/* The marked rows are those that the pipeline gave.  "few" may list them too. */
+extern void pass_run(Pass *pass, const Word *marks, RowList few);
 
 /* Spills the largest of the tables, if they have outgrown their memory. */
 extern void pool_keep_within_memory(TablePool *pool);
