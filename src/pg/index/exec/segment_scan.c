@@ -6,6 +6,7 @@
 
 #include "access/genam.h"
 #include "access/tableam.h"
+#include "access/xact.h"
 #include "executor/executor.h"
 #include "optimizer/optimizer.h"
 #include "pgstat.h"
@@ -245,6 +246,17 @@ open_shared_view(CustomScanState *node, ParallelContext *context)
 	return shared_view_size(&scan->visibility);
 }
 
+/*
+ * The workers have ended.  The node may not for a long time, if its portal is left open in an idle
+ * transaction.  After an error it is the resource owner that releases the pin.
+ */
+static void
+close_shared_view(dsm_segment *segment, Datum scan)
+{
+	if (IsTransactionState())
+		view_close(&((SegmentScan *) DatumGetPointer(scan))->view);
+}
+
 static void
 share_view(CustomScanState *node, ParallelContext *context, void *shared)
 {
@@ -253,6 +265,8 @@ share_view(CustomScanState *node, ParallelContext *context, void *shared)
 	shared_view_init(shared, &scan->view, &scan->visibility,
 					 context->nworkers + (parallel_leader_participation || context->nworkers == 0));
 	scan->share.shared = shared;
+	if (context->seg)
+		on_dsm_detach(context->seg, close_shared_view, PointerGetDatum(scan));
 	pgstat_count_index_scan(scan->index->rel);
 }
 
