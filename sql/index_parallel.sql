@@ -123,6 +123,12 @@ RESET enable_material;
 CREATE TABLE tied AS SELECT id FROM visits WHERE dawdle(zero) ORDER BY site LIMIT 5 OFFSET 400;
 SELECT array_agg(id) = ARRAY(SELECT id FROM visits WHERE site = 0 ORDER BY ctid LIMIT 5 OFFSET 400) FROM tied;
 
+-- The processes would not agree on a limit that is volatile.
+CREATE FUNCTION few() RETURNS integer LANGUAGE plpgsql VOLATILE PARALLEL SAFE AS 'BEGIN RETURN 3; END';
+SELECT volatility, aware
+FROM (VALUES ('stable', 'length(current_schema)'), ('volatile', 'few()')) AS cases (volatility, count),
+     divided('SELECT id, count(*) OVER () FROM visits WHERE SLOWLY ORDER BY url LIMIT ' || count);
+
 -- A function that is not parallel safe keeps the workers away.
 ALTER FUNCTION dawdle PARALLEL RESTRICTED;
 SELECT DISTINCT aware FROM queries, divided(query) WHERE name IN ('one group', 'join', 'rows', 'page');

@@ -313,8 +313,11 @@ make_parallel_path(PlannerInfo *root, const PagePath *serial, int64 offset)
 	/* The server keeps workers away from any window function, but the total is the whole team's. */
 	List *outputs = (List *) with_total((Node *) costs->pathtarget->exprs, NULL);
 
-	if (!is_parallel_safe(
-			root, (Node *) list_make3(outputs, root->parse->limitOffset, root->parse->limitCount)))
+	/* Each process evaluates these for itself, and all must agree. */
+	Node *counts = (Node *) list_make2(root->parse->limitOffset, root->parse->limitCount);
+
+	if (!is_parallel_safe(root, (Node *) list_make2(outputs, counts)) ||
+		contain_volatile_functions(counts))
 		return NULL;
 
 	PagePath *page = memcpy(palloc(sizeof(PagePath)), serial, sizeof(PagePath));
