@@ -137,7 +137,7 @@ fill_in_common_word(const Query *query, List *sides)
 	for (int i = 1; i < slot.nvalues; i++)
 		if (slot.numbers[i] > slot.numbers[best])
 			best = i;
-	if (slot.nvalues > 0)
+	if (slot.nvalues > 0 && slot.valuetype == TEXTOID)
 		lsecond(sides) = query_for_lexeme(TextDatumGetCString(slot.values[best]));
 	free_attstatsslot(&slot);
 	ReleaseSysCache(statistics);
