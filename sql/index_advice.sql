@@ -80,6 +80,10 @@ SELECT * FROM advice('SELEC 1', NULL, '', 'SELECT nothing FROM items', 'SELECT $
 SELECT count(*) FROM bitmap_index_advice('{}');
 SELECT count(*) FROM bitmap_index_advice(NULL);
 SELECT * FROM bitmap_index_advice();
+-- The path of a JSON_TABLE must be a literal, but is normalized too.
+SELECT current_setting('server_version_num')::int < 170000
+    OR columns_for('SELECT max(price) FROM items UNION ALL
+                    SELECT n FROM JSON_TABLE($1::jsonb, $2 COLUMNS (n int))') = '(price)';
 
 -- Nothing runs. A sequence would show it even after a rollback.
 CREATE SEQUENCE calls;
@@ -143,6 +147,12 @@ GRANT SELECT (brand) ON items TO regress_advised;
 SET ROLE regress_advised;
 SELECT * FROM advice(:by_stock, :by_brand, 'SELECT max(price) FROM shown');
 RESET ROLE;
+-- An estimate would call a built-in function that a user has made an operator of.
+CREATE OPERATOR <=> (LEFTARG = int, RIGHTARG = int, FUNCTION = pg_try_advisory_lock, RESTRICT = eqsel);
+ALTER OPERATOR <=> (int, int) OWNER TO regress_advised;
+SELECT columns_for('SELECT count(*) FROM items WHERE brand <=> 1');
+SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid();
+DROP OPERATOR <=> (int, int);
 -- A parameter is given a common value, which a note can show only to one who may see the statistics.
 GRANT SELECT ON items TO regress_advised;
 ALTER TABLE items ENABLE ROW LEVEL SECURITY;

@@ -4,20 +4,24 @@
  *
  * Both of them do run some: a literal of a domain is checked, an immutable function of constants is
  * folded, a stable one is called for an estimate, and so is an operator on a column's common
- *values. A text from pg_stat_statements may be anybody's, and would run with the rights of whoever
- *asks for advice.  So two hooks refuse such calls.  The common ones never get that far, because
- *they are taken out of the query before it is planned.
+ * values.  A text from pg_stat_statements may be anybody's, and would run with the rights of
+ * whoever asks for advice.  So two hooks refuse such calls.  The common ones never get that far,
+ * because they are taken out of the query before it is planned.
  */
 #include "postgres.h"
 
+#include "access/genam.h"
 #include "access/htup_details.h"
+#include "access/table.h"
 #include "access/transam.h"
 #include "access/xact.h"
 #include "catalog/objectaccess.h"
 #include "catalog/pg_language.h"
+#include "catalog/pg_operator.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "fmgr.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
@@ -104,6 +108,36 @@ check_access(ObjectAccessType access, Oid catalog, Oid object, int column, void 
 		refuse_call(object);
 	if (next_access_hook)
 		next_access_hook(access, catalog, object, column, argument);
+}
+
+/*
+ * An estimate calls an operator's function directly, and neither hook sees that if it is built in.
+ * Anyone can make an operator of pg_terminate_backend().  The query need not name it: it can be the
+ * negator of one in an index's predicate.  So it is the catalog that is searched.
+ */
+void
+refuse_unguarded_operators(void)
+{
+	Relation catalog = table_open(OperatorRelationId, AccessShareLock);
+	ScanKeyData key;
+
+	ScanKeyInit(&key, Anum_pg_operator_oid, BTGreaterEqualStrategyNumber, F_OIDGE,
+				ObjectIdGetDatum(FirstNormalObjectId));
+
+	SysScanDesc scan = systable_beginscan(catalog, OperatorOidIndexId, true, NULL, 1, &key);
+
+	for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));)
+	{
+		Form_pg_operator entry = (Form_pg_operator) GETSTRUCT(tuple);
+
+		if (entry->oprresult == BOOLOID && !superuser_arg(entry->oprowner) &&
+			!is_users_code(entry->oprcode) && is_forbidden(entry->oprcode))
+			ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+					errmsg("planning it could call function %s through operator %s",
+						   format_procedure(entry->oprcode), format_operator(entry->oid)));
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
 }
 
 /* On first use, so that a connection which asks for no advice does not pay for them. */

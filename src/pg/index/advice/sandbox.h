@@ -14,6 +14,9 @@
  */
 extern ErrorData *run_in_sandbox(void (*action)(void *), void *context);
 
+/* Raises an error if a user has made an operator whose calls the sandbox could not refuse. */
+extern void refuse_unguarded_operators(void);
+
 /* A copy with a parameter for each call that the planner would evaluate and the sandbox forbids. */
 extern Query *hide_forbidden_calls(Query *query);
 

@@ -126,6 +126,17 @@ restore_parameters(Node *node, void *text)
 	StaticAssertStmt(sizeof(ParamRef) <= sizeof(A_Const), "a ParamRef must fit in an A_Const");
 	if (!node)
 		return false;
+#if PG_VERSION_NUM >= 170000
+	/* The path of a JSON_TABLE must stay a literal. */
+	if (IsA(node, JsonTablePathSpec))
+	{
+		A_Const *path = castNode(A_Const, ((JsonTablePathSpec *) node)->string);
+
+		if (parameter_length(text, path->location) > 0)
+			path->val.sval.sval = pstrdup("$");
+		return false;
+	}
+#endif
 	if (!IsA(node, A_Const))
 		return raw_expression_tree_walker(node, restore_parameters, text);
 

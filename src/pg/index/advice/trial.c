@@ -346,6 +346,8 @@ plan_statement(void *context)
 
 		Query *query = with_likely_values(hide_forbidden_calls(lfirst(cell)));
 
+		refuse_unguarded_operators();
+
 		/* Without workers, the costs of two plans compare as their work does. */
 		PlannedStmt *plan = pg_plan_query(query, planning->statement->text, 0, NULL);
 
