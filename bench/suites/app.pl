@@ -24,7 +24,7 @@ for my $query (@queries)
 
 	row $query->@{qw(id title)}, @setup, target => never_a_trap(),
 	  $race->fields(ours => [$ours], plain => \@postgres, floor => [ $postgres[0] ]);
-	row "$query->{id}.worker" => "$query->{title}: with a worker against alone", @setup,
+	row "worker.$query->{id}" => "$query->{title}: with a worker against alone", @setup,
 	  target => gains_by_worker(), $race->fields(ours => [$helped], base => [$ours]);
 }
 

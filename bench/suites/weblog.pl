@@ -32,7 +32,7 @@ for my $query (@queries)
 	  target => faster(1, 'base'), $race->fields(ours => $ours{'64MB'}, base => [$duckdb]);
 	row "$id.spill" => "$title: 4MB against 64MB", @setup,
 	  target => within(3, 'base'), $race->fields(ours => $ours{'4MB'}, base => $ours{'64MB'});
-	row "$id.worker" => "$title: with a worker against alone", @setup,
+	row "worker.$id" => "$title: with a worker against alone", @setup,
 	  target => gains_by_worker(), $race->fields(ours => [$helped], base => $ours{'64MB'});
 	row "$id.$_" => "$title: at $_", @setup, target => never_a_trap(),
 	  $race->fields(ours => $ours{$_}, plain => $postgres{$_}, floor => [ $postgres{$_}[0] ])

@@ -29,6 +29,28 @@ keys_hash(HashedKey *keys, uint32_t count)
 		keys[i].hash = (uint32_t) XXH3_64bits(keys[i].bytes, keys[i].size);
 }
 
+/* Half of the old slots are empty, at random, so the others are first listed without a branch. */
+static inline void
+move_slots(const KeySlot *old, KeySlot *slots, uint32_t mask)
+{
+	KeySlot used[FIRST_SLOTS];
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < FIRST_SLOTS; i++)
+	{
+		used[count] = old[i];
+		count += old[i].successor != 0;
+	}
+	for (uint32_t i = 0; i < count; i++)
+	{
+		uint32_t place = used[i].hash & mask;
+
+		while (slots[place].successor != 0)
+			place = (place + 1) & mask;
+		slots[place] = used[i];
+	}
+}
+
 static __attribute__((noinline)) void
 grow_slots(KeyTable *table)
 {
@@ -40,18 +62,11 @@ grow_slots(KeyTable *table)
 		host_check_cancel();
 		memset(slots + i, 0, LESSER(mask - i + 1, SLOTS_PER_CHECK) * sizeof(KeySlot));
 	}
-	for (size_t i = 0; table->slots && i <= table->slot_mask; i++)
+	for (size_t first = 0; table->slots && first <= table->slot_mask; first += FIRST_SLOTS)
 	{
-		KeySlot old = table->slots[i];
-		uint32_t place = old.hash & mask;
-
-		if (i % SLOTS_PER_CHECK == 0)
+		if (first % SLOTS_PER_CHECK == 0)
 			host_check_cancel();
-		if (old.successor == 0)
-			continue;
-		while (slots[place].successor != 0)
-			place = (place + 1) & mask;
-		slots[place] = old;
+		move_slots(table->slots + first, slots, mask);
 	}
 	if (table->slots)
 		host_free(table->slots);

@@ -191,17 +191,82 @@ add_field(RecordWriter *out, const KeyField *field, const FieldValues *values, c
 		record_add_bytes(out, span_of_datum(field->type, values->vector.values[i], &space));
 }
 
-void
-keys_encode(const KeyLayout *layout, const FieldValues *values, uint32 count, KeyBatch *batch)
+/* The room that any one key needs, if all its fields are words or short spans; otherwise 0. */
+static size_t
+room_for_short_key(const KeyLayout *layout, const FieldValues *values, Span *const *spans,
+				   uint32 count)
 {
-	Span **spans = palloc0(layout->count * sizeof(Span *));
+	size_t room = 0;
+
+	for (int field = 0; field < layout->count; field++)
+	{
+		uint32 longest = 0;
+
+		if (!spans[field] && (values[field].column || !layout->fields[field].type.by_value))
+			return 0;
+		for (uint32 i = 0; spans[field] && i < count; i++)
+			longest = Max(longest, spans[field][i].size);
+		if (longest > SHORT_VALUE_MAX)
+			return 0;
+		room += spans[field] ? 1 + SHORT_VALUE_MAX : WORD_FIELD_SIZE;
+	}
+	return room;
+}
+
+static void
+append_words(Vector vector, int length, uint32 count, HashedKey *restrict keys)
+{
+	for (uint32 i = 0; i < count; i++)
+	{
+		uint8 *at = (uint8 *) keys[i].bytes + keys[i].size;
+		bool is_null = vector_is_null(vector, i);
+
+		at[0] = is_null ? 0 : 1 + sizeof(uint64);
+		*(Stored64 *) (at + 1) = sign_extended(vector.values[i], length);
+		keys[i].size += is_null ? 1 : WORD_FIELD_SIZE;
+	}
+}
+
+/* The span of a NULL is empty. */
+static void
+append_spans(FieldValues values, const Span *spans, uint32 count, HashedKey *restrict keys)
+{
+	uint32 null = values.column->stored.value_count;
+
+	for (uint32 i = 0; i < count; i++)
+	{
+		uint8 *at = (uint8 *) keys[i].bytes + keys[i].size;
+		Span value = spans[i];
+
+		at[0] = (uint8) (value.size + (values.codes[i] != null));
+		memcpy(at + 1, value.bytes, SHORT_VALUE_MAX);
+		keys[i].size += 1 + value.size;
+	}
+}
+
+/* Each key has room of its own, so a field is written for all of them in one plain loop. */
+static void
+encode_by_fields(const KeyLayout *layout, const FieldValues *values, Span *const *spans,
+				 uint32 count, size_t room, KeyBatch *batch)
+{
+	MAKE_ROOM(batch->bytes.bytes, batch->bytes.room, count * room);
+	for (uint32 i = 0; i < count; i++)
+		batch->keys[i] = (HashedKey){batch->bytes.bytes + i * room, 0, 0};
+	for (int field = 0; field < layout->count; field++)
+		if (spans[field])
+			append_spans(values[field], spans[field], count, batch->keys);
+		else
+			append_words(values[field].vector, layout->fields[field].type.length, count,
+						 batch->keys);
+}
+
+static void
+encode_by_keys(const KeyLayout *layout, const FieldValues *values, Span *const *spans, uint32 count,
+			   KeyBatch *batch)
+{
 	RecordWriter *out = &batch->bytes;
 	int field_count = layout->count;
 
-	for (int field = 0; field < field_count; field++)
-		if (values[field].column && values[field].column->has_bytes)
-			column_spans(values[field].column, values[field].codes, count,
-						 spans[field] = palloc(count * sizeof(Span)));
 	out->size = 0;
 	for (uint32 i = 0; i < count; i++)
 	{
@@ -216,5 +281,23 @@ keys_encode(const KeyLayout *layout, const FieldValues *values, uint32 count, Ke
 
 	for (uint32 i = 0; i < count; at += batch->keys[i++].size)
 		batch->keys[i].bytes = at;
+}
+
+void
+keys_encode(const KeyLayout *layout, const FieldValues *values, uint32 count, KeyBatch *batch)
+{
+	Span **spans = palloc0(layout->count * sizeof(Span *));
+
+	for (int field = 0; field < layout->count; field++)
+		if (values[field].column && values[field].column->has_bytes)
+			column_spans(values[field].column, values[field].codes, count,
+						 spans[field] = palloc(count * sizeof(Span)));
+
+	size_t room = room_for_short_key(layout, values, spans, count);
+
+	if (room > 0)
+		encode_by_fields(layout, values, spans, count, room, batch);
+	else
+		encode_by_keys(layout, values, spans, count, batch);
 	keys_set_hashes(layout, batch->keys, count);
 }

@@ -203,6 +203,22 @@ reading_time(const Match *match, int input, bool is_for_call)
 						   (is_for_call ? 1 : 0.1);
 }
 
+/* As in a bitmap heap scan: the more of the pages are read, the nearer to sequential. */
+static Cost
+cost_of_some_pages(double read, double pages)
+{
+	return read * (random_page_cost - (random_page_cost - seq_page_cost) * sqrt(read / pages));
+}
+
+static Cost
+cost_of_part(double bytes, double items, const Reading *reading)
+{
+	double pages = 1 + bytes / BLCKSZ;
+
+	return cost_of_some_pages(classes_met(pages, items, reading->segments),
+							  pages * reading->segments);
+}
+
 /* A few rows cost a page each for their codes, and another for their values. */
 Cost
 cost_of_pages(const Match *match, const Input *input, double items, const Reading *reading)
@@ -215,8 +231,7 @@ cost_of_pages(const Match *match, const Input *input, double items, const Readin
 		reading->table_rows / reading->segments * log2(column->codes + 1) / BITS_PER_BYTE;
 	double values = column->codes * (column->bytes + BYTES_PER_INTEGER);
 
-	return seq_page_cost * (classes_met(1 + codes / BLCKSZ, items, reading->segments) +
-							classes_met(1 + values / BLCKSZ, items, reading->segments));
+	return cost_of_part(codes, items, reading) + cost_of_part(values, items, reading);
 }
 
 Cost
@@ -300,15 +315,13 @@ cost_of_condition(const Match *match, Node *condition, double rows, const Readin
 	return nanoseconds(rows * PER_TESTED_ROW) + cost_of_term(match, condition, rows, reading);
 }
 
-/* Pages cost as in a bitmap heap scan: the more of them are read, the nearer to sequential. */
 static Cost
 cost_of_visibility(const RelOptInfo *rel, double rows)
 {
 	double pages = Max(rel->pages, 1);
 	double checked = (1 - rel->allvisfrac) * pages * -expm1(-rows / pages);
 
-	return CHECKED_PAGE_SHARE * checked *
-			   (random_page_cost - (random_page_cost - seq_page_cost) * sqrt(checked / pages)) +
+	return CHECKED_PAGE_SHARE * cost_of_some_pages(checked, pages) +
 		   nanoseconds((1 - rel->allvisfrac) * rows * PER_CHECKED_ROW);
 }
 

@@ -111,8 +111,13 @@ groups_of(const Estimator *estimator, List *keys, double items)
 
 	foreach (cell, keys)
 		combinations = fmin(combinations * values_of_key(estimator, lfirst(cell)), 1e30);
-	return list_length(keys) < 2 ? fmin(combinations, fmax(items, 1))
-								 : fmax(classes_met(combinations, items, 1), 1);
+	if (list_length(keys) < 2)
+		return fmin(combinations, fmax(items, 1));
+
+	/* Keys of one column, such as a day and an hour, do not multiply. */
+	combinations = fmin(combinations, classes_of(estimator->match, keys, estimator->reading) *
+										  estimator->reading->segments);
+	return fmax(classes_met(combinations, items, 1), 1);
 }
 
 static double
