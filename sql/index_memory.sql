@@ -24,6 +24,7 @@ RETURN run(query);
 
 -- A lookup that does not fit is held in parts, for each of which the index's three segments are read again.
 SET work_mem = '64kB';
+SELECT forced('SELECT count(name) FROM sales AS s JOIN parts AS p USING (word)') #> '{Plans, 0, Steps}';
 CREATE TABLE joins (name, form) AS VALUES
     ('inner', 'SELECT qty, name FROM sales AS s JOIN parts AS p ON %s'),
     ('left', 'SELECT qty, name FROM sales AS s LEFT JOIN parts AS p ON %s AND qty < size'),

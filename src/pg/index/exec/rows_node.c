@@ -357,12 +357,13 @@ describe_step(const Step *step, List *context, bool qualify)
 	List *keys = list_truncate(list_copy(step->expressions), key_count);
 	List *conditions = list_copy_tail(step->expressions, key_count);
 
-	return psprintf("%s by %s%s%s", name_of_join(step->join->gives),
+	return psprintf("%s by %s%s%s%s", name_of_join(step->join->gives),
 					deparse_expression((Node *) keys, context, qualify, false),
 					conditions ? " where " : "",
 					conditions ? deparse_expression((Node *) make_ands_explicit(conditions),
 													context, qualify, false)
-							   : "");
+							   : "",
+					step->join->table.spill ? " (in parts, beyond work_mem)" : "");
 }
 
 static void

@@ -146,7 +146,6 @@ segment_scan_read(SegmentScan *scan, int number, OpenSegment *open)
 	}
 	if (number == list_length(scan->share.pieces) && !claim_piece(scan))
 		return NULL;
-	pg_atomic_fetch_add_u64(&scan->share.shared->segments_read, 1);
 	return share_open_piece(&scan->share, &scan->view, number, open);
 }
 

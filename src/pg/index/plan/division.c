@@ -27,6 +27,9 @@
  */
 #define WORKER_START 12.0
 
+/* A lookup is charged at the rate of a Hash Join, and a worker is slower still to fill one. */
+#define FILLING_IN_WORKER 2.0
+
 #define PAGES_PER_VISIT 1.5
 
 #define COPY_OF(type, original) ((type *) memcpy(palloc(sizeof(type)), original, sizeof(type)))
@@ -154,7 +157,8 @@ divide_rows(const RowsPath *rows, Cost work, double discount, Division *division
 	List *children = list_make1(make_partial_source(linitial(rows->custom.custom_paths), workers));
 
 	*division = (Division){COPY_OF(RowsPath, rows), divisor_for(workers), rows->reading.filling,
-						   rows->reading.filling + start + cost_of_lost_notes(rows) * discount};
+						   rows->reading.filling * FILLING_IN_WORKER + start +
+							   cost_of_lost_notes(rows) * discount};
 	for_each_from (cell, rows->custom.custom_paths, 1)
 	{
 		Path *lookup = lookup_for_workers(request->root, lfirst(cell));

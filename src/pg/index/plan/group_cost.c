@@ -369,6 +369,17 @@ suits_sketch(const Estimator *estimator, double groups)
 	return true;
 }
 
+/* An Agg sorts each group's rows for every DISTINCT, and is charged nothing for that. */
+static Cost
+sorting_by_agg(const Shape *shape, double items, double groups)
+{
+	int sorts = 0;
+
+	for (int i = 0; i < shape->plan.aggregate_count; i++)
+		sorts += shape->aggregates[i].call && shape->aggregates[i].call->aggdistinct;
+	return nanoseconds(sorts * items * log2(items / fmax(groups, 1) + 1) * PER_SORTED_COMPARISON);
+}
+
 GroupEstimate
 estimate_groups(Shape *shape, List *inputs, const Match *match, const Reading *reading)
 {
@@ -391,6 +402,8 @@ estimate_groups(Shape *shape, List *inputs, const Match *match, const Reading *r
 		shape->plan.top.count = 0;
 	for (int set = 0; set < plan->set_count; set++)
 		estimate.cost += cost_of_set(&estimator, works[set], groups[set]);
+	estimate.sorting =
+		fmax(estimate.sorting - sorting_by_agg(shape, reading->items, estimate.groups), 0);
 	if (suits_sketch(&estimator, estimate.groups))
 	{
 		shape->plan.top.sketched_groups = estimate.groups;

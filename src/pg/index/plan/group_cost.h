@@ -11,7 +11,7 @@
 typedef struct GroupEstimate
 {
 	Cost cost;
-	Cost sorting;  /* of the values of percentiles, beside that */
+	Cost sorting;  /* of the values of percentiles, beside that, less the sorts that it spares */
 	Cost exchange; /* what each process of a parallel plan would have beyond its share of those */
 	double groups;
 } GroupEstimate;

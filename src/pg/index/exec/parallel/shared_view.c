@@ -131,6 +131,8 @@ share_open_piece(const ViewShare *share, IndexView *view, int number, OpenSegmen
 		view, piece->segment + (piece->is_of_log ? 0 : list_length(view->log)), open);
 	uint32 rows = open->segment.rows;
 
+	if (piece->first == 0)
+		pg_atomic_fetch_add_u64(&share->shared->segments_read, 1);
 	if (piece->first > 0 || piece->end < rows)
 	{
 		Word *range = marks_none(rows);
