@@ -55,6 +55,9 @@ sub sweep
 		$session->attempt(sprintf "SELECT $call", -1);
 		return $count if $result !~ /ERROR|WARNING/;
 		$count++;
+
+		# The server says this if its own start of a subtransaction is what fails.
+		$result =~ s/WARNING: +AbortSubTransaction while in START state//;
 		return ($count, "step $step: $result") if $result !~ $error || $result =~ /WARNING/;
 
 		$result = $session->attempt("$soundness; $sql; $soundness");
