@@ -11,6 +11,7 @@
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
+#include "optimizer/placeholder.h"
 #include "optimizer/restrictinfo.h"
 #include "optimizer/tlist.h"
 
@@ -112,11 +113,31 @@ make_scan_tlist(List *expressions)
 	return entries;
 }
 
+/*
+ * The server looks for the inputs in any target list that it projects onto the node.  But the node
+ * may be unable to give an expression that only its conditions read: it can be a list, or a column
+ * that no ordinary scan was asked for.  A placeholder hides it, and is gone from the finished plan.
+ */
+static const Match *
+with_private_inputs_hidden(const Match *match)
+{
+	Match *hidden = memcpy(palloc(sizeof(Match)), match, sizeof(Match));
+	Bitmapset *given = inputs_in((Node *) match->outputs);
+	ListCell *cell;
+
+	hidden->inputs = list_copy(match->inputs);
+	foreach (cell, hidden->inputs)
+		if (!IsA(lfirst(cell), Var) && !bms_is_member(foreach_current_index(cell), given))
+			lfirst(cell) = make_placeholder_expr(match->request.root, lfirst(cell),
+												 match->request.route->rel->relids);
+	return hidden;
+}
+
 static Plan *
 make_rows_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *target, List *clauses,
 			   List *children)
 {
-	const Match *match = ((RowsPath *) path)->match;
+	const Match *match = with_private_inputs_hidden(((RowsPath *) path)->match);
 	CustomScan *scan = makeNode(CustomScan);
 	RowsPlan plan = match->plan;
 	ListCell *cell;
@@ -340,22 +361,6 @@ make_lookup_path(PlannerInfo *root, const MatchedStep *lookup)
 	return best;
 }
 
-/*
- * The server would find such an input in a target list that it projects onto the node.  But the
- * node may be unable to give it: it can be a list, or a column that no ordinary scan was asked for.
- */
-static bool
-has_expression_for_conditions_only(const Match *match)
-{
-	Bitmapset *given = inputs_in((Node *) match->outputs);
-	ListCell *cell;
-
-	foreach (cell, match->inputs)
-		if (!IsA(lfirst(cell), Var) && !bms_is_member(foreach_current_index(cell), given))
-			return true;
-	return false;
-}
-
 static RowsPath *
 make_path_of_match(Match *match, List *leaves, RelOptInfo *parent)
 {
@@ -382,8 +387,6 @@ make_path_of_match(Match *match, List *leaves, RelOptInfo *parent)
 	path->suits_workers = match->request.route->rel->consider_parallel &&
 						  is_parallel_safe(root, (Node *) match->request.outputs);
 	path->custom.path.parallel_safe &= path->suits_workers;
-	if (has_expression_for_conditions_only(match))
-		path->custom.flags = 0;
 	cost_rows(&path->custom, match, quick_lookups, &path->reading);
 	return path;
 }
