@@ -99,25 +99,25 @@ divide_size(Path *path, int workers)
 static Path *
 make_partial_source(Path *source, int workers)
 {
-	List *scans = NIL;
+	Path *path;
 	ListCell *cell;
 
-	foreach (cell, scans_under(source))
+	if (IsA(source, AppendPath))
 	{
-		Path *scan = (Path *) COPY_OF(CustomPath, lfirst(cell));
+		AppendPath *append = COPY_OF(AppendPath, source);
 
-		scan->parallel_aware = true;
-		divide_size(scan, workers);
-		scans = lappend(scans, scan);
+		append->subpaths = list_copy(append->subpaths);
+		foreach (cell, append->subpaths)
+			lfirst(cell) = make_partial_source(lfirst(cell), workers);
+		path = &append->path;
 	}
-	if (!IsA(source, AppendPath))
-		return linitial(scans);
-
-	AppendPath *append = COPY_OF(AppendPath, source);
-
-	append->subpaths = scans;
-	divide_size(&append->path, workers);
-	return &append->path;
+	else
+	{
+		path = (Path *) COPY_OF(CustomPath, source);
+		path->parallel_aware = true;
+	}
+	divide_size(path, workers);
+	return path;
 }
 
 /* The cheapest way to a lookup's rows may have a Gather of its own.  NULL if there is no other. */

@@ -21,8 +21,8 @@ typedef struct Division
  */
 extern bool divide_rows(const RowsPath *rows, Cost work, double discount, Division *division);
 
-/* "path" is a copy of the serial path, or of one above it.  It becomes one process's. */
-extern void make_partial(CustomPath *path, const Division *division);
+/* "custom" is a copy of the serial path, or of one above it.  It becomes one process's. */
+extern void make_partial(CustomPath *custom, const Division *division);
 
 /* For a partial path that gives finished rows, such as whole groups. */
 extern Path *make_gather_path(PlannerInfo *root, Path *partial, double rows);

@@ -41,9 +41,9 @@ typedef struct TeamFile
 	.ReInitializeDSMCustomScan = team_reinitialize, .InitializeWorkerCustomScan = team_attach
 
 extern Size team_estimate(CustomScanState *node, ParallelContext *context);
-extern void team_initialize(CustomScanState *node, ParallelContext *context, void *shared);
-extern void team_reinitialize(CustomScanState *node, ParallelContext *context, void *shared);
-extern void team_attach(CustomScanState *node, shm_toc *contents, void *shared);
+extern void team_initialize(CustomScanState *node, ParallelContext *context, void *memory);
+extern void team_reinitialize(CustomScanState *node, ParallelContext *context, void *memory);
+extern void team_attach(CustomScanState *node, shm_toc *contents, void *memory);
 
 /* NULL if the node runs alone. */
 static inline Team *
