@@ -29,7 +29,7 @@ typedef struct SegmentScan
 	bool has_view;
 	IndexView view;
 	Visibility visibility;
-	bool view_is_shared; /* it stays open until the node ends */
+	bool view_is_shared; /* it stays open until the workers end */
 	ViewShare share;
 
 	struct IndexFetchTableData *fetch;

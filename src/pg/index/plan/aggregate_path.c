@@ -259,8 +259,8 @@ add_aggregate_path(PlannerInfo *root, bool is_distinct, RelOptInfo *input, RelOp
 	Path *partial = make_partial_path((AggregatePath *) best);
 	bool wins = partial && add_path_and_win(output, make_gather_path(root, partial, best->rows));
 
-	/* The server can then sort in the workers too.  It frees a path that loses, hence a second. */
+	/* The server can then sort in the workers too.  It frees a path that loses, hence a copy. */
 	if (partial)
-		offer_partial_path(output, make_partial_path((AggregatePath *) best));
+		offer_partial_path(output, copy_array(partial, sizeof(AggregatePath)));
 	return add_path_and_win(output, best) || wins;
 }
