@@ -24,7 +24,8 @@ typedef struct InternerSlot
 static __attribute__((noinline)) void
 grow_slots(Interner *interner)
 {
-	uint32_t mask = interner->slots ? interner->slot_mask * 2 + 1 : 63;
+	uint32_t factor = interner->slot_mask < SPARSE_SLOTS_MAX / 4 ? 4 : 2;
+	uint32_t mask = interner->slots ? (interner->slot_mask + 1) * factor - 1 : 63;
 	InternerSlot *slots = alloc_zeroed(((size_t) mask + 1) * sizeof(InternerSlot));
 
 	for (size_t i = 0; interner->slots && i <= interner->slot_mask; i++)

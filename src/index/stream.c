@@ -1,6 +1,9 @@
 /*
  * stream.c
  *		Copying bytes to and from pages.
+ *
+ * It uses memmove().  GCC would inline a memcpy() of at most a page as a string instruction, which
+ * is slow to start, and most copies here are a few bytes.
  */
 #include "index/stream.h"
 
@@ -22,7 +25,7 @@ stream_copy(Stream *stream, uint64_t offset, uint32_t size, void *out)
 		uint32_t within = offset % STREAM_PAGE_BYTES;
 		uint32_t part = LESSER(size, STREAM_PAGE_BYTES - within);
 
-		memcpy(to, stream->fetch(stream, offset / STREAM_PAGE_BYTES) + within, part);
+		memmove(to, stream->fetch(stream, offset / STREAM_PAGE_BYTES) + within, part);
 		to += part;
 		offset += part;
 		size -= part;
@@ -39,7 +42,7 @@ stream_write(StreamWriter *writer, const void *bytes, size_t size)
 		uint32_t part = LESSER(size - done, STREAM_PAGE_BYTES - within);
 
 		if (bytes)
-			memcpy(writer->page + within, (const uint8_t *) bytes + done, part);
+			memmove(writer->page + within, (const uint8_t *) bytes + done, part);
 		else
 			memset(writer->page + within, 0, part);
 		done += part;

@@ -7,6 +7,7 @@
 
 #include "check.h"
 #include "core/sort.h"
+#include "index/byte_order.h"
 
 typedef enum Shape
 {
@@ -96,10 +97,42 @@ sorts_many(void)
 	check_sorts(270000 + random_below(1000));
 }
 
+static int
+compare_strings(Span a, Span b)
+{
+	int order = memcmp(a.bytes, b.bytes, LESSER(a.size, b.size));
+
+	return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+/* Each string is an edit of the one before, so that many share a prefix, or are one. */
+static void
+sorts_strings(void)
+{
+	static const uint8_t alphabet[] = {0, 1, 'a', 0x80, 0xFF};
+	uint8_t bytes[40] = {0};
+	Interner strings = {0};
+
+	for (uint64_t left = random_below(UINT64_C(2) << random_below(14)); left > 0; left--)
+	{
+		bytes[random_below(sizeof(bytes))] = alphabet[random_below(sizeof(alphabet))];
+		intern(&strings, (Span){bytes, (uint32_t) random_below(sizeof(bytes) + 1)});
+	}
+
+	uint32_t *order = host_alloc(strings.count * sizeof(uint32_t));
+
+	sort_by_bytes(&strings, order);
+	for (uint32_t i = 0; i < strings.count; i++)
+		CHECK(order[i] < strings.count &&
+			  (i == 0 || compare_strings(interned(&strings, order[i - 1]),
+										 interned(&strings, order[i])) < 0));
+}
+
 int
 main(void)
 {
 	check_run("sorts up to 16,000 ids", sorts_few, 400);
 	check_run("sorts across checks for cancellation", sorts_many, 3);
+	check_run("sorts strings by their bytes", sorts_strings, 300);
 	return check_done();
 }

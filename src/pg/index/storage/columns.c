@@ -18,6 +18,7 @@
 #include "utils/sortsupport.h"
 #include "utils/typcache.h"
 
+#include "index/byte_order.h"
 #include "pg/common/recognize.h"
 #include "pg/index/storage/columns.h"
 #include "pg/index/storage/json_keys.h"
@@ -64,9 +65,8 @@ compare_items(const SortItem *a, const SortItem *b, SortSupport support)
 #include "lib/sort_template.h"
 
 static void
-sort_strings(const StringSorter *sorter, uint32_t column, const Interner *strings, uint32_t *order)
+sort_by_class(const ColumnType *type, const Interner *strings, uint32_t *order)
 {
-	const ColumnType *type = &((const Columns *) sorter)->types[column];
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "bitmap index sort", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
@@ -88,6 +88,18 @@ sort_strings(const StringSorter *sorter, uint32_t column, const Interner *string
 		order[i] = items[i].number;
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
+}
+
+/* The keys of documents often share more bytes than an abbreviation has. */
+static void
+sort_strings(const StringSorter *sorter, uint32_t column, const Interner *strings, uint32_t *order)
+{
+	const ColumnType *type = &((const Columns *) sorter)->types[column];
+
+	if (kind_is_document(type->kind))
+		sort_by_bytes(strings, order);
+	else
+		sort_by_class(type, strings, order);
 }
 
 static bool
