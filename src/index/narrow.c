@@ -4,9 +4,16 @@
  */
 #include "index/narrow.h"
 
+#include "index/batch.h"
+
 /* In a zone with fewer marks than this, testing each marked row beats a vector scan. */
 #define SPARSE_ZONE_MARKS 24
 #define SPARSE_ZONE_MARKS_FOR_LOOKUPS 256
+
+/* With no more marks than this for each zone, all are tested at once, whatever the zones say. */
+#define FEW_MARKS_PER_ZONE 2
+
+_Static_assert(SEGMENT_ROWS_MAX / ZONE_ROWS * FEW_MARKS_PER_ZONE <= ZONE_ROWS, "one batch");
 
 /* Rough costs, in bits of codes that a vector scan gets through in the same time. */
 #define COST_OF_POSTED_ROW 400
@@ -244,13 +251,32 @@ cost_of_postings(Column *column, CodeSet set, uint64_t limit)
 	return cost;
 }
 
+static void
+test_few_marks(Column *column, CodeSet set, uint32_t marked, Word *marks)
+{
+	RowList few = list_few_rows(marks, column->rows, marked);
+	uint32_t codes[ZONE_ROWS];
+
+	packed_gather(&column->codes, few.rows, few.count, codes);
+	for (uint32_t i = 0; i < few.count; i++)
+	{
+		const CodeRange *range = code_set_reaching(set, codes[i]);
+
+		if (!range || range->first > codes[i])
+			marks_remove(marks, few.rows[i]);
+	}
+	host_free((void *) few.rows);
+}
+
 /* Each row of a plain column has one code, so the rows of a set are those not of its complement. */
 static void
 narrow_plain(Column *column, CodeSet kept, CodeSet dropped, Word *marks)
 {
+	uint32_t marked = marks_count(marks, column->rows);
+
 	if (column->posting_ends.count > 0)
 	{
-		uint64_t scan = (uint64_t) marks_count(marks, column->rows) * COST_OF_TESTED_ROW;
+		uint64_t scan = (uint64_t) marked * COST_OF_TESTED_ROW;
 
 		if (scan_is_in_registers(&(Scan){.codes = &column->codes, .set = kept}))
 			scan = LESSER(scan * 4, (uint64_t) column->rows * column->codes.width);
@@ -267,7 +293,10 @@ narrow_plain(Column *column, CodeSet kept, CodeSet dropped, Word *marks)
 			return;
 		}
 	}
-	scan_codes(&column->codes, column_zones(column), kept, marks);
+	if (marked <= column->rows / ZONE_ROWS * FEW_MARKS_PER_ZONE)
+		test_few_marks(column, kept, marked, marks);
+	else
+		scan_codes(&column->codes, column_zones(column), kept, marks);
 }
 
 void
