@@ -2,7 +2,8 @@
  * code_gatherer.h
  *		Gathers the distinct integers of a run of batches as a set, at one bit operation each.
  *
- * It serves a column whose dictionary is a range, so that a code is a place in a bitset.
+ * It serves a column whose dictionary is a range, so that a code is a place in a bitset.  A run may
+ * go on through the columns of later segments.
  */
 #ifndef BITMAP_INDEX_CODE_GATHERER_H
 #define BITMAP_INDEX_CODE_GATHERER_H
@@ -10,11 +11,12 @@
 #include "core/set.h"
 #include "index/segment.h"
 
-/* Start one as all zeros, with the column. */
+/* Start one as all zeros. */
 typedef struct CodeGatherer
 {
-	Column *column;
-	Word *words;    /* of whole chunks */
+	Word *words;
+	int64_t first_key;
+	uint32_t chunks;
 	uint64_t items; /* since the last set was taken */
 } CodeGatherer;
 
@@ -28,12 +30,19 @@ gatherer_serves(const Column *column)
 static inline bool
 gatherer_has_paid(const CodeGatherer *gatherer)
 {
-	return gatherer->items >= gatherer->column->code_count / 256;
+	return gatherer->items >= (uint64_t) gatherer->chunks * CHUNK_IDS / 256;
 }
 
-extern void gatherer_add(CodeGatherer *gatherer, const uint32_t *codes, uint32_t count);
+extern bool gatherer_covers(const CodeGatherer *gatherer, const Column *column);
 
-/* The values so far, without NULL.  It leaves the gatherer empty. */
+/* Makes an empty gatherer cover the column's range. */
+extern void gatherer_fit(CodeGatherer *gatherer, const Column *column);
+
+/* It must cover the column.  NULL is left out. */
+extern void gatherer_add(CodeGatherer *gatherer, const Column *column, const uint32_t *codes,
+						 uint32_t count);
+
+/* The values so far.  It leaves the gatherer empty. */
 extern Blob gatherer_take(CodeGatherer *gatherer);
 
 #endif

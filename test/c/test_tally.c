@@ -128,31 +128,52 @@ marked_codes_are_found(void)
 	}
 }
 
+/* Returns how many values it has added to "ids". */
+static size_t
+gather_marked(CodeGatherer *gatherer, Table table, Column *column, int64_t *ids)
+{
+	Word *marks = marks_random(table.count);
+	Batch *batch = host_alloc(sizeof(Batch));
+	uint32_t codes[BATCH_ROOM];
+	size_t count = 0;
+
+	FOR_EACH_MARK (row, marks, 0, table.count)
+		if (!table.rows[row].cells[INTEGERS].values->is_null)
+			ids[count++] = table.rows[row].cells[INTEGERS].values->number;
+	for (batch_start(batch, table.count, marks, NULL); batch_next(batch);)
+	{
+		batch_codes(batch, column, codes);
+		gatherer_add(gatherer, column, codes, batch->count);
+	}
+	return count;
+}
+
 static void
 gathered_sets_have_the_marked_values(void)
 {
-	Table table = table_random(5000);
-	Column *column = segment_column(segment_of_table(table), INTEGERS);
-	CodeGatherer gatherer = {.column = column};
-	Batch *batch = host_alloc(sizeof(Batch));
-	uint32_t codes[BATCH_ROOM];
-	int64_t *ids = host_alloc(table.count * sizeof(int64_t));
+	const size_t rounds = 4;
+	const uint32_t rows_max = 5000;
+	CodeGatherer gatherer = {0};
+	int64_t *ids = host_alloc(rounds * (rows_max + 1) * sizeof(int64_t));
+	size_t count = 0;
 
-	for (int round = 0; round < 3 && gatherer_serves(column); round++)
+	for (size_t round = 0; round < rounds; round++)
 	{
-		Word *marks = marks_random(table.count);
-		size_t count = 0;
+		Table table = table_random(rows_max);
+		Column *column = segment_column(segment_of_table(table), INTEGERS);
 
-		FOR_EACH_MARK (row, marks, 0, table.count)
-			if (!table.rows[row].cells[INTEGERS].values->is_null)
-				ids[count++] = table.rows[row].cells[INTEGERS].values->number;
-		for (batch_start(batch, table.count, marks, NULL); batch_next(batch);)
+		if (!gatherer_serves(column))
+			continue;
+		if (!gatherer_covers(&gatherer, column))
 		{
-			batch_codes(batch, column, codes);
-			gatherer_add(&gatherer, codes, batch->count);
+			CHECK(value_holds(gatherer_take(&gatherer),
+							  (Members){ids, sort_distinct_ids(ids, count)}));
+			gatherer_fit(&gatherer, column);
+			count = 0;
 		}
-		CHECK(value_holds(gatherer_take(&gatherer), (Members){ids, sort_distinct_ids(ids, count)}));
+		count += gather_marked(&gatherer, table, column, ids + count);
 	}
+	CHECK(value_holds(gatherer_take(&gatherer), (Members){ids, sort_distinct_ids(ids, count)}));
 }
 
 /* Rounds values down to a multiple of a power of two, as date_trunc does to days. */

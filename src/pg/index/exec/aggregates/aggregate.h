@@ -52,7 +52,7 @@ typedef struct AggregateKind
 	bool (*add_codes)(Aggregate *aggregate, Targets targets, Items *items, int column);
 
 	/* Optional: puts whatever add_codes() has held back into the states. */
-	void (*settle)(Aggregate *aggregate, void *states);
+	void (*settle)(Aggregate *aggregate);
 
 	/* A state goes to disk as its own bytes, and those that the optional save() gives. */
 	Span (*save)(const Aggregate *aggregate, void *state);
@@ -82,7 +82,8 @@ struct Aggregate
 	Term *direct;
 	Oid sort_operator;
 	SortSupport order;
-	void *scratch;
+	void *scratch; /* for the kind's own use; NULL when a run starts */
+	MemoryContext scratch_memory;
 };
 
 static inline uint32

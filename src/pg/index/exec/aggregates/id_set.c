@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include "utils/memutils.h"
+
 #include "core/builder.h"
 #include "index/code_gatherer.h"
 #include "pg/index/exec/aggregates/aggregate.h"
@@ -16,9 +18,9 @@
 
 typedef struct Gathering
 {
-	uint64 segment_number;
 	CodeGatherer gatherer;
-	uint32 group;
+	SetBuilder *builder; /* of the group that it is for */
+	uint64 segment_number;
 	int short_runs;
 } Gathering;
 
@@ -42,44 +44,48 @@ add(Aggregate *aggregate, Targets targets, const Vector *arguments)
 }
 
 static void
-settle(Aggregate *aggregate, void *states)
+settle(Aggregate *aggregate)
 {
 	Gathering *gathering = aggregate->scratch;
 
-	if (!gathering || gathering->segment_number != aggregate->scope->segment_number ||
-		gathering->gatherer.items == 0)
+	if (!gathering || gathering->gatherer.items == 0)
 		return;
+
+	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(gathering->builder));
+
 	gathering->short_runs += !gatherer_has_paid(&gathering->gatherer);
-	builder_take_set(builder_of((SetBuilder **) states + gathering->group),
-					 gatherer_take(&gathering->gatherer));
+	builder_take_set(gathering->builder, gatherer_take(&gathering->gatherer));
+	MemoryContextSwitchTo(caller);
 }
 
 static bool
 add_codes(Aggregate *aggregate, Targets targets, Items *items, int number)
 {
-	Scope *scope = items->scope;
+	const Column *column = items->scope->columns[number];
 
-	if (targets.groups || !gatherer_serves(scope->columns[number]))
+	if (targets.groups || !gatherer_serves(column))
 		return false;
 	if (!aggregate->scratch)
-		aggregate->scratch =
-			MemoryContextAllocZero(scope->node->state->es_query_cxt, sizeof(Gathering));
+		aggregate->scratch = MemoryContextAllocZero(aggregate->scratch_memory, sizeof(Gathering));
 
 	Gathering *gathering = aggregate->scratch;
+	SetBuilder *builder = builder_of((SetBuilder **) targets.states + targets.group);
 
-	if (gathering->segment_number != scope->segment_number)
-		*gathering = (Gathering){.segment_number = scope->segment_number,
-								 .gatherer = {.column = scope->columns[number]}};
-	if (gathering->group != targets.group)
-		settle(aggregate, targets.states);
+	if (gathering->segment_number != items->scope->segment_number)
+		gathering->short_runs = 0;
+	gathering->segment_number = items->scope->segment_number;
+	if (gathering->builder != builder || !gatherer_covers(&gathering->gatherer, column))
+		settle(aggregate);
 	if (gathering->short_runs >= SHORT_RUNS_MAX)
 		return false;
 
-	MemoryContext caller = MemoryContextSwitchTo(scope->segment_memory);
+	MemoryContext caller = MemoryContextSwitchTo(aggregate->scratch_memory);
 
-	gathering->group = targets.group;
-	gatherer_add(&gathering->gatherer, items_axis(items, number), items->count);
+	if (gathering->gatherer.items == 0)
+		gatherer_fit(&gathering->gatherer, column);
 	MemoryContextSwitchTo(caller);
+	gathering->builder = builder;
+	gatherer_add(&gathering->gatherer, column, items_axis(items, number), items->count);
 	return true;
 }
 

@@ -118,7 +118,6 @@ group_table_memory(const GroupTable *table)
 void
 group_table_settle(GroupTable *table)
 {
-	MemoryContext caller = MemoryContextSwitchTo(table->state_memory);
 	ListCell *cell;
 
 	foreach (cell, table->aggregates)
@@ -126,9 +125,8 @@ group_table_settle(GroupTable *table)
 		Aggregate *aggregate = lfirst(cell);
 
 		if (aggregate->kind->settle)
-			aggregate->kind->settle(aggregate, table->states[foreach_current_index(cell)]);
+			aggregate->kind->settle(aggregate);
 	}
-	MemoryContextSwitchTo(caller);
 }
 
 static inline bool

@@ -70,8 +70,10 @@ group_state(const GroupTable *table, int aggregate, uint32 group)
 }
 
 extern size_t group_table_memory(const GroupTable *table);
-extern void group_table_settle(GroupTable *table);
 extern void group_table_spill(GroupTable *table);
+
+/* After the last addition: has the aggregates put what they have held back into the states. */
+extern void group_table_settle(GroupTable *table);
 
 /* After the last addition, if there is a team: swaps its groups for this member's share of all. */
 extern void group_table_exchange(GroupTable *table);

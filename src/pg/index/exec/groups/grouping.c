@@ -75,6 +75,7 @@ make_aggregate(const Builder *builder, const AggregatePlan *plan, Node *output)
 	if (!aggregate_recognize(output, plan->dense_ids, aggregate))
 		elog(ERROR, "an aggregate has changed since the query was planned");
 	aggregate->scope = &grouping->pipeline->scope;
+	aggregate->scratch_memory = grouping->memory;
 	if (aggregate->call)
 		require_execute(aggregate->call->aggfnoid, OBJECT_AGGREGATE);
 	if (grouping->plan.shares_passes && !aggregate_takes_distinct_values(aggregate))
@@ -312,6 +313,8 @@ grouping_stop(Grouping *grouping)
 	foreach (cell, grouping->pool.tables)
 		if (lfirst(cell))
 			group_table_end(lfirst(cell));
+	foreach (cell, grouping->aggregates)
+		((Aggregate *) lfirst(cell))->scratch = NULL;
 	grouping->pool.tables = NIL;
 	grouping->table = NULL;
 	grouping->best_ranks = NULL;
@@ -388,6 +391,8 @@ group_rows(Grouping *grouping)
 
 	MemoryContext caller = MemoryContextSwitchTo(grouping->memory);
 
+	foreach (cell, grouping->pool.tables)
+		group_table_settle(lfirst(cell));
 	foreach (cell, grouping->value_sets)
 		value_set_finish(lfirst(cell));
 	for (int set = 0; set < grouping->plan.set_count; set++)

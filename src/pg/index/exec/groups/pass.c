@@ -342,8 +342,6 @@ add_rows(Visit *visit)
 		each_batch(scope, visit->marks, visit->unnest, push_items, visit);
 	else
 		add_combinations(visit, keys, columns, count);
-	group_table_settle(visit->table);
-	pool_keep_within_memory(pass->pool);
 	if (pass->finder.groups)
 		pfree(pass->finder.groups);
 	if (pass->finder.tags)
