@@ -58,22 +58,13 @@ settle(Aggregate *aggregate)
 	MemoryContextSwitchTo(caller);
 }
 
+/* False if the gatherer has been given up for this segment. */
 static bool
-add_codes(Aggregate *aggregate, Targets targets, Items *items, int number)
+gather(Aggregate *aggregate, SetBuilder *builder, const Column *column, const uint32 *codes,
+	   uint32 count)
 {
-	const Column *column = items->scope->columns[number];
-
-	if (targets.groups || !gatherer_serves(column))
-		return false;
-	if (!aggregate->scratch)
-		aggregate->scratch = MemoryContextAllocZero(aggregate->scratch_memory, sizeof(Gathering));
-
 	Gathering *gathering = aggregate->scratch;
-	SetBuilder *builder = builder_of((SetBuilder **) targets.states + targets.group);
 
-	if (gathering->segment_number != items->scope->segment_number)
-		gathering->short_runs = 0;
-	gathering->segment_number = items->scope->segment_number;
 	if (gathering->builder != builder || !gatherer_covers(&gathering->gatherer, column))
 		settle(aggregate);
 	if (gathering->short_runs >= SHORT_RUNS_MAX)
@@ -85,8 +76,44 @@ add_codes(Aggregate *aggregate, Targets targets, Items *items, int number)
 		gatherer_fit(&gathering->gatherer, column);
 	MemoryContextSwitchTo(caller);
 	gathering->builder = builder;
-	gatherer_add(&gathering->gatherer, column, items_axis(items, number), items->count);
+	gatherer_add(&gathering->gatherer, column, codes, count);
 	return true;
+}
+
+/* Where the items of the group at "first" end. */
+static uint32
+end_of_run(Targets targets, uint32 first)
+{
+	uint32 end = targets.groups ? first + 1 : targets.count;
+
+	while (end < targets.count && targets.groups[end] == targets.groups[first])
+		end++;
+	return end;
+}
+
+/* It takes a batch of one group, or one that goes on to a second.  Adding twice does no harm. */
+static bool
+add_codes(Aggregate *aggregate, Targets targets, Items *items, int number)
+{
+	const Column *column = items->scope->columns[number];
+	SetBuilder **states = targets.states;
+	uint32 turn = end_of_run(targets, 0);
+
+	if (!gatherer_serves(column) ||
+		(turn < targets.count && end_of_run(targets, turn) < targets.count))
+		return false;
+	if (!aggregate->scratch)
+		aggregate->scratch = MemoryContextAllocZero(aggregate->scratch_memory, sizeof(Gathering));
+
+	Gathering *gathering = aggregate->scratch;
+	const uint32 *codes = items_axis(items, number);
+
+	if (gathering->segment_number != items->scope->segment_number)
+		gathering->short_runs = 0;
+	gathering->segment_number = items->scope->segment_number;
+	return gather(aggregate, builder_of(&states[group_of_item(targets, 0)]), column, codes, turn) &&
+		   (turn == targets.count || gather(aggregate, builder_of(&states[targets.groups[turn]]),
+											column, codes + turn, targets.count - turn));
 }
 
 static Span
