@@ -13,8 +13,6 @@
 /* A zone's elements are unpacked at once while they fit the second cache. */
 #define UNPACKED_ELEMENTS_MAX 65536
 
-typedef uint32_t FourItems __attribute__((vector_size(16), aligned(4), may_alias));
-
 void
 batch_start(Batch *batch, uint32_t rows, const Word *marks, Column *unnest)
 {

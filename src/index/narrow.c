@@ -79,7 +79,12 @@ scan_by_vectors(Scan *scan, uint32_t first, uint32_t end, Word *marks)
 	{
 		PackedGroups groups = packed_next_groups(scan->codes, group, marks_words(end));
 
-		if (scan->set.count == 1)
+		/* Codes of one bit are marks themselves. */
+		if (groups.width == 1 && scan->set.count == 1 && code_range_size(scan->set.ranges[0]) == 1)
+			kernels.words_apply(scan->set.ranges[0].first == 1 ? BIT_AND : BIT_ANDNOT,
+								marks + group, marks + group, (const Word *) groups.bytes,
+								groups.count);
+		else if (scan->set.count == 1)
 			pack_kernels()->keep_range(groups, scan->set.ranges[0].first,
 									   scan->set.ranges[0].end - 1, marks + group);
 		else if (groups.width <= PACK_SET_WIDTH_MAX)

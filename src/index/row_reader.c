@@ -14,6 +14,27 @@ row_reader_start(RowReader *reader, Column *column)
 	reader->first_element = reader->end_element = 0;
 }
 
+/* Lengths are stored plus one, and as 0 for NULL.  Returns where the last row ends. */
+static uint32_t
+add_up_lengths(const uint32_t *lengths, uint32_t rows, uint32_t start, uint32_t *starts)
+{
+	const FourItems none = {0};
+	FourItems before = none + start;
+
+	starts[0] = start;
+	for (size_t i = 0; i < rows; i += 4)
+	{
+		FourItems sums = *(const FourItems *) (lengths + i);
+
+		sums += (FourItems) (sums != 0);
+		sums += (FourItems){0, sums[0], sums[1], sums[2]};
+		sums += (FourItems){0, 0, sums[0], sums[1]};
+		*(FourItems *) (starts + i + 1) = before + sums;
+		before += sums[3];
+	}
+	return starts[rows];
+}
+
 void
 row_reader_enter_zone(RowReader *reader, uint32_t zone)
 {
@@ -28,17 +49,9 @@ row_reader_enter_zone(RowReader *reader, uint32_t zone)
 		return;
 	}
 
-	uint32_t start = column_zones(column)[zone];
-
 	packed_read(&column->lengths, first, rows, reader->numbers);
-#pragma GCC unroll 4
-	for (size_t i = 0; i < rows; i++)
-	{
-		reader->starts[i] = start;
-		start += GREATER(reader->numbers[i], 1) - 1;
-	}
-	reader->starts[rows] = start;
-	if (start > column->codes.count)
+	if (add_up_lengths(reader->numbers, rows, column_zones(column)[zone], reader->starts) >
+		column->codes.count)
 		fail_index("a segment's rows have more elements than it holds");
 }
 

@@ -7,6 +7,8 @@
 
 #include "index/segment.h"
 
+typedef uint32_t FourItems __attribute__((vector_size(16), aligned(4), may_alias));
+
 typedef struct RowReader
 {
 	Column *column;

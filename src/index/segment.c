@@ -230,8 +230,9 @@ column_integers(Column *column, const uint32_t *codes, uint32_t count, int64_t *
 	Packed values = column->values;
 	const uint8_t *copy = column->values_copy;
 	uint64_t base = column->stored.base;
+	bool is_large = packed_copy_size(&column->values) > CACHED_BYTES;
 
-	for (uint32_t i = 0; packed_copy_size(&values) > CACHED_BYTES && i < count; i++)
+	for (uint32_t i = 0; is_large && i < count; i++)
 		__builtin_prefetch(place_in_copy(&values, copy, codes[i]), 0, 2);
 	for (uint32_t i = 0; i < count; i++)
 		out[i] = (int64_t) (base + packed_in_copy(&values, copy, codes[i]));

@@ -19,6 +19,16 @@
 /* At most one counter in so many is above the threshold, so that the groups fit in memory. */
 #define KEPT_SHARE 128
 
+#define COUNTERS_AT_ONCE 8
+
+typedef uint16 Counters
+	__attribute__((vector_size(COUNTERS_AT_ONCE * sizeof(uint16)), aligned(2), may_alias));
+
+/* Most counters are 0 or 1, so a histogram has several copies, lest they wait for one another. */
+#define COPIES 4
+
+typedef uint32 Frequency[COPIES];
+
 typedef struct KeyHashes
 {
 	int number;
@@ -39,6 +49,7 @@ sketch_make(Pass *pass, const KeyLayout *layout, double groups)
 	Sketch *sketch = palloc(sizeof(Sketch));
 	size_t most = Min(get_hash_memory_limit() / 2 / sizeof(uint16), COUNTERS_MAX);
 
+	Assert(Min(groups, most) >= COUNTERS_AT_ONCE);
 	*sketch = (Sketch){.pass = pass, .layout = layout, .batch = key_batch_make()};
 	sketch->size = pg_prevpower2_32((uint32) Min(2 * COUNTERS_PER_GROUP * groups, most));
 	sketch->counters = host_alloc(sketch->size * sizeof(uint16));
@@ -59,6 +70,26 @@ class_of_code(TallyKey key, uint32 code)
 	return key.buckets ? bucket_of_code(key.buckets, code) : code;
 }
 
+/* Marks for codes, of the classes that the marked rows have. */
+static Word *
+one_code_of_each_class(TallyKey key, const Word *marks)
+{
+	uint32 end = key.column->code_count;
+	Word *present = marked_codes(key.column, marks);
+
+	if (!key.buckets)
+		return present;
+
+	Word *firsts = marks_none(end);
+
+	for (uint32 code = 0; (code = marks_next(present, code, end)) < end;)
+	{
+		bit_set(firsts, code);
+		code = key.buckets->edges[bucket_of_code(key.buckets, code) + 1];
+	}
+	return firsts;
+}
+
 /* Evaluates the key only for values that the marked rows have, in the dictionary's order. */
 static KeyHashes
 hash_key(const Sketch *sketch, int key, const Word *marks)
@@ -69,26 +100,22 @@ hash_key(const Sketch *sketch, int key, const Word *marks)
 	Column *column = scope->columns[number];
 	TallyKey classes = {column, bucketing_find(sketch->pass->by_keys[number], scope, marks)};
 	uint32 *hashes = host_alloc(class_count(classes) * sizeof(uint32));
-	Word *present = marked_codes(column, marks);
-	MemoryContext caller = MemoryContextSwitchTo(scope->batch_memory);
-	uint32 end = column->code_count;
+	Batch *batch = palloc(sizeof(Batch));
 
-	for (uint32 code = marks_next(present, 0, end); code < end;)
+	batch_start(batch, column->code_count, one_code_of_each_class(classes, marks), NULL);
+	batch->limit = scope->batch_limit;
+
+	MemoryContext caller = MemoryContextSwitchTo(scope->batch_memory);
+
+	while (batch_next(batch))
 	{
 		Items items;
 
-		CHECK_FOR_INTERRUPTS();
-		items_start(&items, scope, 0);
+		items_start(&items, scope, batch->count);
 
 		uint32 *codes = items_buffer(&items);
 
-		while (code < end && items.count < scope->batch_limit)
-		{
-			codes[items.count++] = code;
-			code = classes.buckets ? classes.buckets->edges[class_of_code(classes, code) + 1]
-								   : code + 1;
-			code = marks_next(present, Min(code, end), end);
-		}
+		batch_rows(batch, codes);
 		items_set_axis(&items, number, codes);
 		keys_encode(&(KeyLayout){1, &sketch->layout->fields[key]}, field_values(term, &items),
 					items.count, sketch->batch);
@@ -164,40 +191,53 @@ sketch_narrow(Sketch *sketch, Word *marks)
 	read_segment(sketch, marks, drop_items);
 }
 
+/* A sum that wraps round becomes all ones. */
+static void
+add_counters(Counters *counters, const Counters *others, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+	{
+		Counters sums = counters[i] + others[i];
+
+		counters[i] = sums | (Counters) (sums < others[i]);
+	}
+}
+
 void
 sketch_exchange(Sketch *sketch, Team *team)
 {
-	uint16 *restrict counters = sketch->counters;
-	uint32 size = sketch->size;
-	const Span *posts = team_exchange(team, (Span){(uint8 *) counters, size * sizeof(uint16)});
+	const Span *posts =
+		team_exchange(team, (Span){(uint8 *) sketch->counters, sketch->size * sizeof(uint16)});
 
 	for (int rank = 0; rank < team->size; rank++)
-	{
-		const uint16 *restrict others = (const uint16 *) posts[rank].bytes;
-
-		for (uint32 i = 0; i < size && rank != team->rank; i++)
-			counters[i] = Min(counters[i] + others[i], PG_UINT16_MAX);
-	}
+		if (rank != team->rank)
+			add_counters((Counters *) sketch->counters, (const Counters *) posts[rank].bytes,
+						 sketch->size / COUNTERS_AT_ONCE);
 }
 
 /* The least value that at most so many counters are above. */
 static uint32
-value_below(const uint32 *histogram, int64 counters)
+value_below(const Frequency *histogram, int64 counters)
 {
 	uint32 value = PG_UINT16_MAX;
 
-	while (value > 0 && (counters -= histogram[value]) >= 0)
-		value--;
+	for (; value > 0; value--)
+	{
+		for (size_t copy = 0; copy < COPIES; copy++)
+			counters -= histogram[value][copy];
+		if (counters < 0)
+			break;
+	}
 	return value;
 }
 
 bool
 sketch_choose(Sketch *sketch, int64 wanted)
 {
-	uint32 *histogram = palloc0((PG_UINT16_MAX + 1) * sizeof(uint32));
+	Frequency *histogram = palloc0((PG_UINT16_MAX + 1) * sizeof(Frequency));
 
 	for (uint32 i = 0; i < sketch->size; i++)
-		histogram[sketch->counters[i]]++;
+		histogram[sketch->counters[i]][i % COPIES]++;
 	sketch->threshold = value_below(histogram, sketch->size / KEPT_SHARE);
 
 	/* A counter has the rows of other groups too, perhaps as many as the threshold. */
