@@ -21,9 +21,9 @@
 
 /*
  * ReadRecentBuffer() does not raise a buffer's usage count, so a page that is only read by hint
- * would be evicted.  One read in this many therefore goes through ReadBuffer().
+ * would be evicted.  While the count is below this, a read therefore goes through ReadBuffer().
  */
-#define READS_PER_USE 16
+#define USAGE_COUNT_MIN 3
 
 #define BUFFERS_MAPPED_AT_ONCE 32
 
@@ -95,14 +95,13 @@ hint_looks_right(Relation rel, BlockNumber block)
 	return buffer != InvalidBuffer && GetBufferDescriptor(buffer - 1)->tag.blockNum == block;
 }
 
-/* At random, so that a query that is repeated does not always favour the same pages. */
+/* A guess, like the hint itself, so it takes no lock. */
 static inline bool
-is_time_to_count_use(void)
+is_little_used(Buffer buffer)
 {
-	static uint32 draw;
+	uint32 state = pg_atomic_read_u32(&GetBufferDescriptor(buffer - 1)->state);
 
-	draw = draw * 1664525 + 1013904223;
-	return (draw >> 16) % READS_PER_USE == 0;
+	return BUF_STATE_GET_USAGECOUNT(state) < USAGE_COUNT_MIN;
 }
 
 static inline Buffer
@@ -137,7 +136,7 @@ read_buffer_if_hinted(Relation rel, BlockNumber block)
 {
 	Buffer buffer = pin_hinted(rel, block);
 
-	if (buffer == InvalidBuffer || !is_time_to_count_use())
+	if (buffer == InvalidBuffer || !is_little_used(buffer))
 		return buffer;
 	ReleaseBuffer(buffer);
 	return read_and_remember(rel, block);
@@ -149,7 +148,9 @@ read_buffer_by_hint(Relation rel, BlockNumber block)
 	if (RelationUsesLocalBuffers(rel))
 		return ReadBuffer(rel, block);
 
-	Buffer buffer = is_time_to_count_use() ? InvalidBuffer : pin_hinted(rel, block);
+	Buffer hint = *hint_of(rel, block);
+	Buffer buffer =
+		hint == InvalidBuffer || is_little_used(hint) ? InvalidBuffer : pin_hinted(rel, block);
 
 	return buffer != InvalidBuffer ? buffer : read_and_remember(rel, block);
 }
