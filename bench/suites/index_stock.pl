@@ -14,7 +14,8 @@ suite 'The index on ' . int(row_count() / 2) . ' rows, with stock settings',
   only_if_named => 1, slow_runs => 3, names => { plain => 'PostgreSQL' };
 
 # Another connection hides the rival's indexes, so that the one that is timed has done nothing else.
-sub run_as ($table, $owner, $db, $sql)
+# That empties the caches of a connection that is open, which $warming then fills again.
+sub run_as ($table, $owner, $db, $sql, $warming = undef)
 {
 	my $indexes = "indrelid = '$table->{name}'::regclass AND NOT indisprimary";
 
@@ -22,7 +23,7 @@ sub run_as ($table, $owner, $db, $sql)
 		UPDATE pg_index SET indisvalid = starts_with(indexrelid::regclass::text, '$table->{name}_$owner')
 		WHERE $indexes
 		SQL
-	my $run = eval { run_query($db, $sql) };
+	my $run = eval { $db->do($warming) if $warming; run_query($db, $sql) };
 	my $error = $@;
 
 	run_sql("UPDATE pg_index SET indisvalid = true WHERE $indexes");
@@ -34,7 +35,8 @@ sub first_run ($table, $owner, $sql)
 	return sub () { run_as($table, $owner, Bench::Data::connect_as('ours'), $sql) };
 }
 
-sub later_run ($table, $owner, $sql)
+# Runs it in a connection that is kept, after the same with a prefix.
+sub repeated_run ($table, $owner, $sql, $prefix)
 {
 	state %sessions;
 	my $has_run;
@@ -42,9 +44,20 @@ sub later_run ($table, $owner, $sql)
 	return sub () {
 		my $db = $sessions{$owner} //= Bench::Data::connect_as('ours');
 
-		run_as($table, $owner, $db, $sql) unless $has_run++;
-		return run_as($table, $owner, $db, $sql);
+		run_as($table, $owner, $db, $sql) if $prefix && !$has_run++;
+		return run_as($table, $owner, $db, $sql, "$prefix $sql");
 	};
+}
+
+sub later_run ($table, $owner, $sql)
+{
+	return repeated_run($table, $owner, $sql, '');
+}
+
+# The rival has run in between, and may have pushed this one's pages out of the buffers.
+sub crowded_run ($table, $owner, $sql)
+{
+	return repeated_run($table, $owner, $sql, 'EXPLAIN');
 }
 
 sub prepare ($table, $state)
@@ -57,7 +70,9 @@ sub prepare ($table, $state)
 
 for my $case (
 	[ clean => first => \&first_run, 100 ], [ clean => later => \&later_run, 150 ],
-	[ updated => first => \&first_run, 15 ], [ updated => later => \&later_run, 60 ])
+	[ clean => crowded => \&crowded_run, 1 ],
+	[ updated => first => \&first_run, 15 ], [ updated => later => \&later_run, 60 ],
+	[ updated => crowded => \&crowded_run, 1 ])
 {
 	my ($state, $run, $sampler, $target) = @$case;
 
