@@ -1,9 +1,12 @@
 /*
  * memory.h
- *		Advice to the kernel and to malloc, to avoid page faults.
+ *		Copying a structure; and advice to the kernel and to malloc, to avoid page faults.
  */
 #ifndef BITMAP_PG_MEMORY_H
 #define BITMAP_PG_MEMORY_H
+
+/* A flat copy of what the pointer points to, by its type. */
+#define COPY_OF(pointer) memcpy(palloc(sizeof(*(pointer))), pointer, sizeof(*(pointer)))
 
 /* For memory that is about to be written whole.  Returns it. */
 extern void *prefer_huge_pages(void *memory, size_t size);

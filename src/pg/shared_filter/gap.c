@@ -21,6 +21,7 @@
 #include "pg/shared_filter/fill.h"
 #include "pg/shared_filter/gap.h"
 #include "pg/shared_filter/sources.h"
+#include "pg/runtime/memory.h"
 
 typedef struct Gap
 {
@@ -122,7 +123,7 @@ note_gap(Gap gap)
 
 	MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
 
-	gaps = lappend(gaps, memcpy(palloc(sizeof(gap)), &gap, sizeof(gap)));
+	gaps = lappend(gaps, COPY_OF(&gap));
 	MemoryContextSwitchTo(caller);
 }
 

@@ -22,6 +22,7 @@
 
 #include "pg/runtime/key.h"
 #include "pg/shared_filter/tracking.h"
+#include "pg/runtime/memory.h"
 
 #define KNOWN_CONDITIONS 31
 
@@ -209,7 +210,7 @@ triggers_of(Oid source, Oid schema, Snapshot snapshot)
 		row.trigger.tgqual = TextDatumGetCString(condition);
 		row.version = heap_copytuple(version);
 		if (read_tracking(&row.trigger, &row.tracking))
-			rows = lappend(rows, memcpy(palloc(sizeof(row)), &row, sizeof(row)));
+			rows = lappend(rows, COPY_OF(&row));
 	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);

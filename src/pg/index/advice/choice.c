@@ -16,6 +16,7 @@
 
 #include "index/record.h"
 #include "pg/index/advice/choice.h"
+#include "pg/runtime/memory.h"
 
 /* An update that is not HOT writes to every index, and with four it takes about twice as long. */
 #define UPDATE_SHARE_PER_INDEX 0.25
@@ -178,7 +179,7 @@ withdraw_unworthy(Workload *workload, Table *table)
 
 			if (is_worth_having(workload, table, &balance))
 			{
-				kept = lappend(kept, memcpy(palloc(sizeof(balance)), &balance, sizeof(balance)));
+				kept = lappend(kept, COPY_OF(&balance));
 				continue;
 			}
 			withdraw_column(table, &balance);

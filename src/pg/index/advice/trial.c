@@ -25,6 +25,7 @@
 #include "pg/index/plan/hypothetical.h"
 #include "pg/index/plan/refusal.h"
 #include "pg/index/plan/scan_cost.h"
+#include "pg/runtime/memory.h"
 
 typedef struct TrialIndex
 {
@@ -171,8 +172,7 @@ add_index(Planning *planning, RelOptInfo *rel, TrialIndex index)
 	IndexOptInfo *info = make_hypothetical_index(rel, leaf, own_columns, bitmap_access_method());
 
 	table_close(leaf, NoLock);
-	planning->indexes =
-		lappend(planning->indexes, memcpy(palloc(sizeof(index)), &index, sizeof(index)));
+	planning->indexes = lappend(planning->indexes, COPY_OF(&index));
 	info->indexoid = list_length(planning->indexes);
 	rel->indexlist = lappend(rel->indexlist, info);
 }

@@ -11,6 +11,7 @@
 
 #include "pg/index/advice/workload.h"
 #include "pg/index/plan/scan_cost.h"
+#include "pg/runtime/memory.h"
 
 /* A gain counts if it is both so large a factor, and so many nanoseconds. */
 #define GAIN_FACTOR_MIN 1.25
@@ -73,7 +74,7 @@ add_queries(Workload *workload, const char *text, Job model)
 		skip(workload, model.name, error->message);
 	foreach (cell, statements)
 	{
-		Job *job = memcpy(palloc(sizeof(Job)), &model, sizeof(Job));
+		Job *job = COPY_OF(&model);
 
 		job->statement = lfirst(cell);
 		if (list_length(statements) > 1)

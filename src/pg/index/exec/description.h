@@ -133,6 +133,13 @@ typedef struct TopGroupsPlan
 	double sketched_groups; /* how many there may be, if a sketch is to rule most of them out */
 } TopGroupsPlan;
 
+/* How a team divides the rows by their values; see value_share.h. */
+typedef struct RangesPlan
+{
+	int column;            /* the child's; NO_COLUMN if the team is to claim segments */
+	bool repeats_are_free; /* the work goes by the column's values, and hardly by their rows */
+} RangesPlan;
+
 typedef struct GroupingPlan
 {
 	int group_key_count; /* they come first in "keys" and in custom_scan_tlist */
@@ -144,6 +151,7 @@ typedef struct GroupingPlan
 	bool *sets;         /* for each set, whether it has each key */
 	bool shares_passes; /* groups are so dear to find that a FILTER gets no pass of its own */
 	TopGroupsPlan top;
+	RangesPlan ranges;
 } GroupingPlan;
 
 typedef struct SortKeyPlan

@@ -20,6 +20,7 @@
 #include "pg/index/exec/clocks.h"
 #include "pg/index/exec/decimal.h"
 #include "pg/index/exec/monotone.h"
+#include "pg/runtime/memory.h"
 
 /*
  * The server rounds a quotient of numerics to at least 16 digits, so by at most 0.5e-16 of its
@@ -477,9 +478,7 @@ take_comparison(Finder *finder, Node *node)
 	if (!recognize_comparison(finder->scope, node, &comparison) ||
 		comparison.spec.column != finder->column || !IsA(comparison.argument, Const))
 		return false;
-	finder->found->comparisons =
-		lappend(finder->found->comparisons,
-				memcpy(palloc(sizeof(Comparison)), &comparison, sizeof(Comparison)));
+	finder->found->comparisons = lappend(finder->found->comparisons, COPY_OF(&comparison));
 	finder->found->most_buckets += 2;
 	return true;
 }

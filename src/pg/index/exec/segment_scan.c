@@ -137,13 +137,25 @@ claim_piece(SegmentScan *scan)
 Word *
 segment_scan_read(SegmentScan *scan, int number, OpenSegment *open)
 {
-	if (!scan->view_is_shared)
+	if (scan->view_is_shared && !scan->view.log)
 	{
-		if (number == view_segment_count(&scan->view))
-			return NULL;
-		scan->segments_read++;
-		return view_open_segment(&scan->view, number, open);
+		MemoryContext caller = MemoryContextSwitchTo(scan->view_memory);
+
+		view_read_log(&scan->view, wanted_columns(&scan->plan));
+		MemoryContextSwitchTo(caller);
 	}
+	if (number == view_segment_count(&scan->view))
+		return NULL;
+	if (scan->view_is_shared)
+		pg_atomic_fetch_add_u64(&scan->share.shared->segments_read, 1);
+	else
+		scan->segments_read++;
+	return view_open_segment(&scan->view, number, open);
+}
+
+Word *
+segment_scan_read_piece(SegmentScan *scan, int number, OpenSegment *open)
+{
 	if (number == list_length(scan->share.pieces) && !claim_piece(scan))
 		return NULL;
 	return share_open_piece(&scan->share, &scan->view, number, open);

@@ -47,9 +47,11 @@ extern SegmentScan *segment_scan_of(PlanState *node);
 /* Opens "view", or takes the last one up again; false if it is not the last one. */
 extern bool segment_scan_open(SegmentScan *scan);
 
-/* The live rows of the view's segment, or of the process's piece, with that number; NULL if none.
- */
+/* The live rows of the view's segment with that number; NULL if there is none. */
 extern Word *segment_scan_read(SegmentScan *scan, int number, OpenSegment *open);
+
+/* The same for this process's pieces of a shared view, which it claims as it comes to them. */
+extern Word *segment_scan_read_piece(SegmentScan *scan, int number, OpenSegment *open);
 
 /* With "for_now", the view is kept for segment_scan_open(). */
 extern void segment_scan_close(SegmentScan *scan, bool for_now);

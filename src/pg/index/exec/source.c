@@ -250,7 +250,9 @@ next_of_scan(RowSource *source)
 		   was_finished(source, source->next_segment))
 		source->next_segment++;
 
-	Word *live = segment_scan_read(scan, source->next_segment, &source->open);
+	Word *live = scan->view_is_shared && !source->reads_all
+					 ? segment_scan_read_piece(scan, source->next_segment, &source->open)
+					 : segment_scan_read(scan, source->next_segment, &source->open);
 
 	if (!live)
 		return NULL;

@@ -23,7 +23,8 @@ typedef struct RowSource
 	Scope *scope;
 	const RowsPlan *plan;
 	PlanState *child;
-	List *scans; /* the SegmentScans in it */
+	List *scans;    /* the SegmentScans in it */
+	bool reads_all; /* of a view that it shares with other processes, and claims nothing */
 	bool has_run;
 	bool is_done;
 	SegmentScan *turn; /* the scan whose turn is next */

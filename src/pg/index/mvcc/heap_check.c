@@ -270,23 +270,26 @@ check_changed_pages(Visibility *visibility, const TidMap *map, BlockRows *blocks
 	visibility->pages_checked += visits;
 }
 
-double
-pages_needing_no_visit(Relation heap, BlockNumber blocks)
+ChangedPages
+estimate_changed_pages(Relation heap, BlockNumber blocks)
 {
-	if (page_note_count() == 0 || !page_notes_are_kept(heap) || !wal_may_catch_up())
-		return 0;
-
+	bool has_notes = page_note_count() > 0 && page_notes_are_kept(heap) && wal_may_catch_up();
 	uint32 samples = Min(blocks, SAMPLED_BLOCKS);
-	uint32 noted = 0;
+	ChangedPages pages = {0};
 	Buffer map = InvalidBuffer;
 
 	for (uint32 i = 0; i < samples; i++)
 	{
 		BlockNumber block = (uint64) blocks * i / samples;
 
-		noted += has_promising_note(heap, block) && !VM_ALL_VISIBLE(heap, block, &map);
+		if (VM_ALL_VISIBLE(heap, block, &map))
+			continue;
+		if (has_notes && has_promising_note(heap, block))
+			pages.noted += (double) blocks / samples;
+		else
+			pages.others += (double) blocks / samples;
 	}
 	if (BufferIsValid(map))
 		ReleaseBuffer(map);
-	return noted > 0 ? (double) blocks * noted / samples : 0;
+	return pages;
 }

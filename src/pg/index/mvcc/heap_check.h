@@ -11,10 +11,13 @@
 extern void check_changed_pages(Visibility *visibility, const TidMap *map, BlockRows *blocks,
 								uint32 count, Word *marks);
 
-/*
- * For the planner: how many of the table's changed pages this process could now settle without a
- * visit.  It looks at a sample of the table's "blocks", and reads only the visibility map.
- */
-extern double pages_needing_no_visit(Relation heap, BlockNumber blocks);
+typedef struct ChangedPages
+{
+	double noted; /* this process could now settle them without a visit */
+	double others;
+} ChangedPages;
+
+/* For the planner.  It samples the table's "blocks", and reads only the visibility map. */
+extern ChangedPages estimate_changed_pages(Relation heap, BlockNumber blocks);
 
 #endif

@@ -15,6 +15,7 @@
 #include "pg/index/plan/division.h"
 #include "pg/index/plan/group_cost.h"
 #include "pg/index/plan/rows_path.h"
+#include "pg/runtime/memory.h"
 
 #define CHEAPER_THAN_AGG 0.5
 
@@ -24,8 +25,8 @@ typedef struct AggregatePath
 	GroupingPlan plan;
 	List *outputs;
 	List *having;
-	Cost exchange; /* see GroupEstimate */
-	Cost waived;   /* what least_cost_of_agg() has taken off */
+	GroupEstimate estimate;
+	Cost waived; /* what least_cost_of_agg() has taken off */
 } AggregatePath;
 
 /* What is the same for every way to the rows. */
@@ -105,7 +106,7 @@ make_path(const Goal *goal, Path *child, const RowsPath *rows, List *inputs)
 	path->outputs = shape.outputs;
 	path->having = goal->having;
 	cost_qual_eval(&having, goal->having, goal->root);
-	path->exchange = estimate.exchange;
+	path->estimate = estimate;
 	path->waived = Max(estimate.cost - least_cost_of_agg(goal, rows), 0);
 	estimate.cost += estimate.sorting - path->waived;
 	costs->rows = clamp_row_est(Min(goal->rows, estimate.groups));
@@ -200,22 +201,31 @@ path_of_subquery(const Goal *goal, Path *scan)
 	return (Path *) path;
 }
 
-/* Each process gives whole groups, so nothing but a Gather is needed above.  It may be NULL. */
+/*
+ * Each process gives whole groups, so nothing but a Gather is needed above.  It may be NULL.
+ * "discount" is set to the share of its true estimate that the path is charged.
+ */
 static Path *
-make_partial_path(const AggregatePath *serial)
+make_partial_path(const AggregatePath *serial, double *discount)
 {
 	const RowsPath *rows = as_rows_path(linitial(serial->custom.custom_paths));
 	Cost cost = serial->custom.path.total_cost;
-	double discount = serial->waived > 0 ? cost / (cost + serial->waived) : 1;
 	Division division;
 
-	if (!rows || !serial->custom.path.parent->consider_parallel ||
-		!divide_rows(rows, cost, discount, &division))
+	if (!rows || !serial->custom.path.parent->consider_parallel)
+		return NULL;
+	*discount = cost / (cost + serial->waived + cost_of_unforeseen_visits(rows));
+	if (!divide_rows(rows, cost, *discount, &division))
 		return NULL;
 
-	AggregatePath *path = memcpy(palloc(sizeof(AggregatePath)), serial, sizeof(AggregatePath));
+	AggregatePath *path = COPY_OF(serial);
+	Cost by_segments = serial->estimate.exchange;
+	Cost by_ranges = serial->estimate.exchange_in_ranges +
+					 (rows->reading.cost - rows->reading.filling) * (1 - 1 / division.divisor);
 
-	division.overhead += serial->exchange * discount;
+	if (by_segments <= by_ranges)
+		path->plan.ranges.column = NO_COLUMN;
+	division.overhead += Min(by_segments, by_ranges) * *discount;
 	make_partial(&path->custom, &division);
 	return &path->custom.path;
 }
@@ -256,11 +266,13 @@ add_aggregate_path(PlannerInfo *root, bool is_distinct, RelOptInfo *input, RelOp
 		return false;
 	*refusal = (Refusal){COSTS_MORE, NULL};
 
-	Path *partial = make_partial_path((AggregatePath *) best);
-	bool wins = partial && add_path_and_win(output, make_gather_path(root, partial, best->rows));
+	double discount = 1;
+	Path *partial = make_partial_path((AggregatePath *) best, &discount);
+	bool wins =
+		partial && add_path_and_win(output, make_gather_path(root, partial, best->rows, discount));
 
 	/* The server can then sort in the workers too.  It frees a path that loses, hence a copy. */
 	if (partial)
-		offer_partial_path(output, copy_array(partial, sizeof(AggregatePath)));
+		offer_partial_path(output, (Path *) COPY_OF((AggregatePath *) partial));
 	return add_path_and_win(output, best) || wins;
 }

@@ -20,6 +20,7 @@
 
 #include "pg/index/mvcc/heap_check.h"
 #include "pg/index/plan/division.h"
+#include "pg/runtime/memory.h"
 
 /*
  * What a worker takes to start, and to warm its caches, in units of parallel_setup_cost.  That
@@ -32,7 +33,12 @@
 
 #define PAGES_PER_VISIT 1.5
 
-#define COPY_OF(type, original) ((type *) memcpy(palloc(sizeof(type)), original, sizeof(type)))
+/* Of changed pages of the table. */
+typedef struct Visits
+{
+	Cost spared;     /* by the leader's notes, which a worker lacks */
+	Cost unforeseen; /* by the statistics, and so by the serial path */
+} Visits;
 
 static List *
 scans_under(Path *source)
@@ -60,11 +66,17 @@ workers_for(const RowsPath *rows)
 								   max_parallel_workers_per_gather);
 }
 
-/* A worker has no notes on pages, and must visit those that the leader alone would not. */
-static Cost
-cost_of_lost_notes(const RowsPath *rows)
+/* Of a leaf's pages, the share that has any of its rows. */
+static double
+share_of_pages_met(const RelOptInfo *leaf)
 {
-	double visits = 0;
+	return -expm1(-leaf->rows / Max(leaf->pages, 1));
+}
+
+static Visits
+cost_of_visits(const RowsPath *rows)
+{
+	Visits visits = {0};
 	ListCell *cell;
 
 	foreach (cell, scans_under(linitial(rows->custom.custom_paths)))
@@ -72,12 +84,34 @@ cost_of_lost_notes(const RowsPath *rows)
 		const RelOptInfo *leaf = ((Path *) lfirst(cell))->parent;
 		Relation heap =
 			table_open(planner_rt_fetch(leaf->relid, rows->match->request.root)->relid, NoLock);
+		ChangedPages pages = estimate_changed_pages(heap, leaf->pages);
+		Cost each = share_of_pages_met(leaf) * PAGES_PER_VISIT * seq_page_cost;
 
-		visits +=
-			pages_needing_no_visit(heap, leaf->pages) * -expm1(-leaf->rows / Max(leaf->pages, 1));
+		visits.spared += pages.noted * each;
+		visits.unforeseen += Max(pages.others - (1 - leaf->allvisfrac) * leaf->pages, 0) * each;
 		table_close(heap, NoLock);
 	}
-	return visits * PAGES_PER_VISIT * seq_page_cost;
+	return visits;
+}
+
+Cost
+cost_of_unforeseen_visits(const RowsPath *rows)
+{
+	double pages = 0;
+	ListCell *cell;
+
+	foreach (cell, scans_under(linitial(rows->custom.custom_paths)))
+	{
+		const RelOptInfo *leaf = ((Path *) lfirst(cell))->parent;
+
+		pages += leaf->pages * share_of_pages_met(leaf);
+	}
+
+	/* Most queries could not pay for a worker even if every page had changed. */
+	if (pages * PAGES_PER_VISIT * seq_page_cost <= WORKER_START * parallel_setup_cost ||
+		workers_for(rows) == 0)
+		return 0;
+	return cost_of_visits(rows).unforeseen;
 }
 
 /* The server's own rule, which it does not export. */
@@ -104,7 +138,7 @@ make_partial_source(Path *source, int workers)
 
 	if (IsA(source, AppendPath))
 	{
-		AppendPath *append = COPY_OF(AppendPath, source);
+		AppendPath *append = COPY_OF((AppendPath *) source);
 
 		append->subpaths = list_copy(append->subpaths);
 		foreach (cell, append->subpaths)
@@ -113,7 +147,7 @@ make_partial_source(Path *source, int workers)
 	}
 	else
 	{
-		path = (Path *) COPY_OF(CustomPath, source);
+		path = (Path *) COPY_OF((CustomPath *) source);
 		path->parallel_aware = true;
 	}
 	divide_size(path, workers);
@@ -156,9 +190,9 @@ divide_rows(const RowsPath *rows, Cost work, double discount, Division *division
 
 	List *children = list_make1(make_partial_source(linitial(rows->custom.custom_paths), workers));
 
-	*division = (Division){COPY_OF(RowsPath, rows), divisor_for(workers), rows->reading.filling,
+	*division = (Division){COPY_OF(rows), divisor_for(workers), rows->reading.filling,
 						   rows->reading.filling * FILLING_IN_WORKER + start +
-							   cost_of_lost_notes(rows) * discount};
+							   cost_of_visits(rows).spared * discount};
 	for_each_from (cell, rows->custom.custom_paths, 1)
 	{
 		Path *lookup = lookup_for_workers(request->root, lfirst(cell));
@@ -197,10 +231,14 @@ make_partial(CustomPath *custom, const Division *division)
 }
 
 Path *
-make_gather_path(PlannerInfo *root, Path *partial, double rows)
+make_gather_path(PlannerInfo *root, Path *partial, double rows, double discount)
 {
-	return (Path *) create_gather_path(root, partial->parent, partial, partial->pathtarget, NULL,
-									   &rows);
+	Path *path = (Path *) create_gather_path(root, partial->parent, partial, partial->pathtarget,
+											 NULL, &rows);
+
+	path->startup_cost -= parallel_setup_cost * (1 - discount);
+	path->total_cost -= parallel_setup_cost * (1 - discount);
+	return path;
 }
 
 /* An upper relation's partial paths are under a Gather by now, and must not be freed for this one.

@@ -57,6 +57,7 @@ typedef struct PassWork
 {
 	List *keys;
 	List *arguments;
+	List *coded_arguments; /* columns whose values are not read, but only their codes */
 	double items;
 	double aggregate_time; /* for each item */
 	double loose_fields;
@@ -66,6 +67,18 @@ static Node *
 input_of_key(const Estimator *estimator, int key)
 {
 	return list_nth(estimator->inputs, estimator->shape->plan.keys[key].position);
+}
+
+static int
+plain_column_of(const Estimator *estimator, Node *expression)
+{
+	const Scope *scope = &estimator->match->scope;
+	int column = column_of(scope, expression);
+
+	return column == NO_COLUMN || scope->fields[column] ||
+				   scope->types.types[column].kind != COLUMN_PLAIN
+			   ? NO_COLUMN
+			   : column;
 }
 
 static void
@@ -144,11 +157,12 @@ cost_of_pass(const Estimator *estimator, const PassWork *work, double *hashed)
 {
 	const Match *match = estimator->match;
 	const Reading *reading = estimator->reading;
-	List *all = list_concat_copy(work->keys, work->arguments);
+	List *arguments = list_concat_copy(work->arguments, work->coded_arguments);
+	List *all = list_concat_copy(work->keys, arguments);
 	int digits = bms_num_members(inputs_in((Node *) all));
 	double combinations =
 		classes_met(classes_of(match, all, reading), work->items, reading->segments);
-	bool is_counted = !work->arguments || combinations * ROWS_PER_COMBINATION < work->items;
+	bool is_counted = !arguments || combinations * ROWS_PER_COMBINATION < work->items;
 	double items = is_counted ? combinations : work->items;
 	Cost cost = 0;
 	Cost apart = 0;
@@ -161,6 +175,8 @@ cost_of_pass(const Estimator *estimator, const PassWork *work, double *hashed)
 		else
 			cost +=
 				cost_of_pages(match, input_of(&match->scope, lfirst(cell)), work->items, reading);
+	foreach (cell, work->coded_arguments)
+		cost += cost_of_pages(match, input_of(&match->scope, lfirst(cell)), items, reading);
 	foreach (cell, work->arguments)
 		apart += cost_of_term(match, lfirst(cell), items, reading);
 
@@ -172,6 +188,18 @@ cost_of_pass(const Estimator *estimator, const PassWork *work, double *hashed)
 										 bytes_of_keys(estimator, work->keys) * PER_KEY_BYTE));
 }
 
+static bool
+has_range_key(const Estimator *estimator, List *keys)
+{
+	int column = estimator->shape->plan.ranges.column;
+	ListCell *cell;
+
+	foreach (cell, column == NO_COLUMN ? NIL : keys)
+		if (column_of(&estimator->match->scope, lfirst(cell)) == column)
+			return true;
+	return false;
+}
+
 /* A team hands on its groups as if they spilled, and each member may have nearly all of them. */
 static Cost
 cost_of_spilling(const Estimator *estimator, List *keys, double groups, double state_bytes,
@@ -179,11 +207,14 @@ cost_of_spilling(const Estimator *estimator, List *keys, double groups, double s
 {
 	double key_bytes = bytes_of_keys(estimator, keys);
 	Cost each = nanoseconds(PER_SPILLED_GROUP + (key_bytes + state_bytes) * PER_KEY_BYTE);
+	bool spills =
+		groups * (BYTES_PER_GROUP + key_bytes + state_bytes) > (double) get_hash_memory_limit();
+	Cost exchange = fmin(groups, hashed / 2) * each * (EXCHANGE_PER_SPILL - spills);
 
-	if (groups * (BYTES_PER_GROUP + key_bytes + state_bytes) > (double) get_hash_memory_limit())
-		return hashed * each;
-	estimator->estimate->exchange += fmin(groups, hashed / 2) * each * EXCHANGE_PER_SPILL;
-	return 0;
+	estimator->estimate->exchange += exchange;
+	if (!has_range_key(estimator, keys))
+		estimator->estimate->exchange_in_ranges += exchange;
+	return spills ? hashed * each : 0;
 }
 
 static bool
@@ -253,6 +284,7 @@ cost_of_distinct_values(const Estimator *estimator, int number, PassWork work, d
 		/* One member sorts all the values of a group. */
 		estimator->estimate->sorting += sorting;
 		estimator->estimate->exchange += sorting / groups / 2;
+		estimator->estimate->exchange_in_ranges += sorting / groups / 2;
 	}
 	return cost + cost_of_spilling(estimator, work.keys, values, 0, hashed) +
 		   nanoseconds(values * PER_DISTINCT_VALUE);
@@ -292,7 +324,9 @@ cost_of_plain_pass(const Estimator *estimator, int filter, PassWork work, double
 		{
 			Node *argument = input_of_key(estimator, plan->first_argument + key);
 
-			if (!kind->ignores_values || !input_of(&estimator->match->scope, argument))
+			if (kind == &extreme_aggregate && plain_column_of(estimator, argument) != NO_COLUMN)
+				work.coded_arguments = list_append_unique(work.coded_arguments, argument);
+			else if (!kind->ignores_values || !input_of(&estimator->match->scope, argument))
 				work.arguments = lappend(work.arguments, argument);
 		}
 	}
@@ -369,6 +403,41 @@ suits_sketch(const Estimator *estimator, double groups)
 	return true;
 }
 
+/* Of the plain columns that are hashed, the one whose values take the most bytes. */
+static RangesPlan
+choose_ranges(const Estimator *estimator)
+{
+	const Shape *shape = estimator->shape;
+	const GroupingPlan *plan = &shape->plan;
+	Bitmapset *hashed = bms_add_range(NULL, 0, plan->group_key_count - 1);
+	RangesPlan ranges = {.column = NO_COLUMN};
+	Needs needs = 0;
+	double most = 0;
+
+	for (int i = 0; i < plan->aggregate_count; i++)
+		if (!is_plain(shape, i) && !shape->aggregates[i].kind->of_sorted)
+			hashed = bms_add_member(hashed, plan->aggregates[i].first_argument);
+	for (int key = -1; (key = bms_next_member(hashed, key)) >= 0;)
+	{
+		Node *input = input_of_key(estimator, key);
+		int column = plain_column_of(estimator, input);
+
+		needs |= needs_of(&estimator->match->scope, input);
+		if (column == NO_COLUMN ||
+			!equality_is_of_bytes(plan->keys[key].equals, plan->keys[key].collation))
+			continue;
+
+		double bytes =
+			values_of_key(estimator, input) * bytes_of_keys(estimator, list_make1(input));
+
+		if (bytes > most)
+			ranges.column = column;
+		most = fmax(most, bytes);
+	}
+	ranges.repeats_are_free = only_column(needs) != NO_COLUMN;
+	return ranges;
+}
+
 /* An Agg sorts each group's rows for every DISTINCT, and is charged nothing for that. */
 static Cost
 sorting_by_agg(const Shape *shape, double items, double groups)
@@ -400,6 +469,11 @@ estimate_groups(Shape *shape, List *inputs, const Match *match, const Reading *r
 	shape->plan.shares_passes = estimate.groups / plan->set_count > GROUPS_IN_CACHE;
 	if (plan->top.count > 0 && plan->aggregates[plan->top.aggregate].dense_ids)
 		shape->plan.top.count = 0;
+	shape->plan.ranges = choose_ranges(&estimator);
+
+	/* Each member passes over the codes of the others' rows too. */
+	estimate.exchange_in_ranges =
+		nanoseconds(reading->table_rows * (list_length(inputs) + 1) * PER_DIGIT);
 	for (int set = 0; set < plan->set_count; set++)
 		estimate.cost += cost_of_set(&estimator, works[set], groups[set]);
 	estimate.sorting =

@@ -21,6 +21,7 @@
 #include "pg/index/plan/operators.h"
 #include "pg/index/plan/scan_cost.h"
 #include "pg/index/storage/page.h"
+#include "pg/runtime/memory.h"
 
 /* False if the index cannot be searched, because a type's order has changed or is gone. */
 static bool
@@ -73,7 +74,7 @@ with_known_operator(RestrictInfo *condition, Oid offered_family, Oid real_family
 	Oid stand_in = get_opfamily_member(
 		lookup_type_cache(RECORDOID, TYPECACHE_BTREE_OPFAMILY)->btree_opf, RECORDOID, RECORDOID,
 		(int16) get_op_opfamily_strategy(operator_oid, offered_family));
-	RestrictInfo *copy = memcpy(palloc(sizeof(RestrictInfo)), condition, sizeof(RestrictInfo));
+	RestrictInfo *copy = COPY_OF(condition);
 
 	copy->clause = clause = copyObject(clause);
 	fix_opfuncids((Node *) clause);
@@ -93,8 +94,7 @@ with_known_operators(const IndexPath *path, const Oid *real_families)
 
 	foreach (cell, path->indexclauses)
 	{
-		IndexClause *clause =
-			memcpy(palloc(sizeof(IndexClause)), lfirst(cell), sizeof(IndexClause));
+		IndexClause *clause = COPY_OF(lfirst_node(IndexClause, cell));
 		ListCell *condition;
 
 		clause->indexquals = list_copy(clause->indexquals);

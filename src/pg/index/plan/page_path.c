@@ -27,6 +27,7 @@
 #include "pg/index/plan/harmless.h"
 #include "pg/index/plan/page_cost.h"
 #include "pg/index/plan/page_path.h"
+#include "pg/runtime/memory.h"
 
 /* For a limit that is not known yet. */
 #define USUAL_PAGE_ROWS 20
@@ -320,7 +321,7 @@ make_parallel_path(PlannerInfo *root, const PagePath *serial, int64 offset)
 		contain_volatile_functions(counts))
 		return NULL;
 
-	PagePath *page = memcpy(palloc(sizeof(PagePath)), serial, sizeof(PagePath));
+	PagePath *page = COPY_OF(serial);
 	Path *path = &page->custom.path;
 
 	make_partial(&page->custom, &division);
@@ -328,7 +329,7 @@ make_parallel_path(PlannerInfo *root, const PagePath *serial, int64 offset)
 	path->pathtarget = copy_pathtarget(path->pathtarget);
 	path->pathtarget->exprs = outputs;
 
-	Path *gather = make_gather_path(root, path, costs->rows);
+	Path *gather = make_gather_path(root, path, costs->rows, 1);
 
 	gather->pathkeys = path->pathkeys;
 	return gather;

@@ -12,6 +12,7 @@
 #include "utils/lsyscache.h"
 
 #include "pg/index/plan/rewriter.h"
+#include "pg/runtime/memory.h"
 
 static Node *rewrite(Node *node, void *context);
 
@@ -72,8 +73,7 @@ use_input(Rewriter *rewriter, Node *expression, InputPlan plan)
 	foreach (cell, rewriter->input_plans)
 		if (memcmp(lfirst(cell), &plan, sizeof(plan)) == 0)
 			return variable_for(expression, foreach_current_index(cell));
-	rewriter->input_plans =
-		lappend(rewriter->input_plans, memcpy(palloc(sizeof(plan)), &plan, sizeof(plan)));
+	rewriter->input_plans = lappend(rewriter->input_plans, COPY_OF(&plan));
 	match->inputs = lappend(match->inputs, expression);
 	return variable_for(expression, list_length(match->inputs) - 1);
 }

@@ -19,6 +19,7 @@
 #include "pg/index/plan/route.h"
 #include "pg/index/plan/scan_cost.h"
 #include "pg/index/plan/storage_calls.h"
+#include "pg/runtime/memory.h"
 
 /* In nanoseconds: an entry of a lookup, a row that is looked up, and a pair that is made. */
 #define PER_ENTRY 30.0
@@ -100,7 +101,7 @@ keep_if_better(Atlas *atlas, const Route *route)
 			return false;
 		entry->routes = foreach_delete_current(entry->routes, cell);
 	}
-	entry->routes = lappend(entry->routes, memcpy(palloc(sizeof(Route)), route, sizeof(Route)));
+	entry->routes = lappend(entry->routes, COPY_OF(route));
 	return true;
 }
 

@@ -20,6 +20,7 @@
 #include "pg/index/plan/document_cost.h"
 #include "pg/index/plan/harmless.h"
 #include "pg/index/plan/rows_path.h"
+#include "pg/runtime/memory.h"
 
 static Plan *make_rows_plan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *target,
 							List *clauses, List *children);
@@ -121,7 +122,7 @@ make_scan_tlist(List *expressions)
 static const Match *
 with_private_inputs_hidden(const Match *match)
 {
-	Match *hidden = memcpy(palloc(sizeof(Match)), match, sizeof(Match));
+	Match *hidden = COPY_OF(match);
 	Bitmapset *given = inputs_in((Node *) match->outputs);
 	ListCell *cell;
 

@@ -12,6 +12,7 @@
 #include "pg/common/recognize.h"
 #include "pg/sets/exec/any_set.h"
 #include "pg/sets/plan/membership.h"
+#include "pg/runtime/memory.h"
 
 bool
 is_fixed_for_scan(PlannerInfo *root, const RelOptInfo *rel, Node *expression)
@@ -47,7 +48,7 @@ find_memberships(PlannerInfo *root, const RelOptInfo *rel, Node *condition)
 	ListCell *cell;
 
 	if (match_membership(root, rel, condition, &match))
-		return list_make1(memcpy(palloc(sizeof(match)), &match, sizeof(match)));
+		return list_make1(COPY_OF(&match));
 	if (is_andclause(condition) || is_orclause(condition))
 		foreach (cell, ((BoolExpr *) condition)->args)
 			found = list_concat(found, find_memberships(root, rel, lfirst(cell)));

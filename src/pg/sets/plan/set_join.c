@@ -26,6 +26,7 @@
 #include "pg/sets/plan/member_paths.h"
 #include "pg/sets/plan/set_join.h"
 #include "pg/sets/stats/bitmap_selfuncs.h"
+#include "pg/runtime/memory.h"
 
 static Plan *
 plan_union_scan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *targets, List *clauses,
@@ -122,7 +123,7 @@ static void
 add_testing_path(PlannerInfo *root, RelOptInfo *join, JoinType type, JoinPathExtraData *extra,
 				 Path *rows, const Path *united)
 {
-	CustomPath *built = memcpy(palloc(sizeof(CustomPath)), united, sizeof(CustomPath));
+	CustomPath *built = COPY_OF((CustomPath *) united);
 
 	built->path.startup_cost = built->path.total_cost = 0;
 

@@ -189,6 +189,9 @@ explain_scan(CustomScanState *node, List *ancestors, ExplainState *explain)
 		ExplainPropertyText("Group Key", linitial(sets), explain);
 	if (plan->top.count > 0)
 		ExplainPropertyInteger("Top Groups", NULL, plan->top.count, explain);
+	if (scan->grouping.share)
+		ExplainPropertyInteger("Value Ranges", NULL, value_share_range_count(scan->grouping.share),
+							   explain);
 }
 
 static Node *

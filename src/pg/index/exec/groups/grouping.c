@@ -293,6 +293,8 @@ grouping_init(Grouping *grouping, GroupingPlan plan, List *outputs, Pipeline *pi
 	*grouping = (Grouping){plan, pipeline, .layouts = palloc(plan.set_count * sizeof(KeyLayout))};
 	grouping->memory =
 		AllocSetContextCreate(CurrentMemoryContext, "bitmap aggregate", ALLOCSET_DEFAULT_SIZES);
+	grouping->share_memory =
+		AllocSetContextCreate(CurrentMemoryContext, "bitmap ranges", ALLOCSET_SMALL_SIZES);
 	for (const AggregatePlan *own = plan.aggregates; own < plan.aggregates + plan.aggregate_count;
 		 own++)
 		grouping->aggregates = lappend(
@@ -321,8 +323,40 @@ grouping_stop(Grouping *grouping)
 	MemoryContextReset(grouping->memory);
 }
 
+/* Is it the column by which the team divides the rows, and equal only to the same bytes? */
+static bool
+is_range_key(const Grouping *grouping, int number)
+{
+	const KeyPlan *key = &grouping->plan.keys[number];
+	const Pipeline *pipeline = grouping->pipeline;
+
+	return grouping->share && OidIsValid(key->equals) &&
+		   column_of(&pipeline->scope, pipeline_output(pipeline, key->position)) ==
+			   grouping->plan.ranges.column &&
+		   equality_is_of_bytes(key->equals, key->collation);
+}
+
+static bool
+set_has_range_key(const Grouping *grouping, int set)
+{
+	for (int key = 0; key < grouping->plan.group_key_count; key++)
+		if (set_has_key(&grouping->plan, set, key) && is_range_key(grouping, key))
+			return true;
+	return false;
+}
+
+/* Values that are to be sorted must come together by their groups, whatever they are. */
+static bool
+values_have_range_key(const Grouping *grouping, const ValueSet *values)
+{
+	for (int i = 0; i < values->plan->argument_count && !values->orders; i++)
+		if (is_range_key(grouping, values->plan->first_argument + i))
+			return true;
+	return set_has_range_key(grouping, values->group_table);
+}
+
 static void
-add_table(Grouping *grouping, const KeyLayout *layout, List *aggregates)
+add_table(Grouping *grouping, const KeyLayout *layout, List *aggregates, bool has_range_key)
 {
 	TablePool *pool = &grouping->pool;
 	int count = grouping->plan.set_count + list_length(grouping->value_sets);
@@ -330,7 +364,7 @@ add_table(Grouping *grouping, const KeyLayout *layout, List *aggregates)
 		group_table_make(layout, aggregates, pool->memory_limit, pool->memory_limit / 4 / count);
 	uint32 group;
 
-	table->team = grouping->team;
+	table->team = has_range_key ? NULL : grouping->team;
 	pool->tables = lappend(pool->tables, table);
 
 	/* With no keys there is a group even if there are no rows. */
@@ -355,12 +389,14 @@ start_run(void *context)
 	grouping->pool.memory_limit = Min(get_hash_memory_limit(), TABLE_MEMORY_MAX);
 	grouping->pool.batch = key_batch_make();
 	for (int set = 0; set < grouping->plan.set_count; set++)
-		add_table(grouping, &grouping->layouts[set], grouping->aggregates);
+		add_table(grouping, &grouping->layouts[set], grouping->aggregates,
+				  set_has_range_key(grouping, set));
 	foreach (cell, grouping->value_sets)
 	{
 		ValueSet *values = lfirst(cell);
 
-		add_table(grouping, &values->layout, values->orders ? list_make1(&count) : NIL);
+		add_table(grouping, &values->layout, values->orders ? list_make1(&count) : NIL,
+				  values_have_range_key(grouping, values));
 		value_set_start(values, &grouping->pool);
 	}
 	MemoryContextSwitchTo(caller);
@@ -383,11 +419,20 @@ add_segment(void *context, Word *marks)
 }
 
 static void
+read_rows(Grouping *grouping, Sink sink)
+{
+	if (grouping->share)
+		value_share_run(grouping->share, sink);
+	else
+		pipeline_run(grouping->pipeline, sink);
+}
+
+static void
 group_rows(Grouping *grouping)
 {
 	ListCell *cell;
 
-	pipeline_run(grouping->pipeline, (Sink){start_run, add_segment, grouping});
+	read_rows(grouping, (Sink){start_run, add_segment, grouping});
 
 	MemoryContext caller = MemoryContextSwitchTo(grouping->memory);
 
@@ -427,7 +472,7 @@ group_frequent_rows(Grouping *grouping)
 	bool is_enough = false;
 
 	MemoryContextSwitchTo(caller);
-	pipeline_run(grouping->pipeline, (Sink){sketch_clear, sketch_count, sketch});
+	read_rows(grouping, (Sink){sketch_clear, sketch_count, sketch});
 	if (grouping->team)
 		sketch_exchange(sketch, grouping->team);
 	if (sketch_choose(sketch, grouping->plan.top.count))
@@ -450,12 +495,17 @@ compare_ranks(Datum a, Datum b, void *context)
 void
 grouping_run(Grouping *grouping, Team *team)
 {
+	MemoryContext caller = MemoryContextSwitchTo(grouping->share_memory);
+
+	MemoryContextReset(grouping->share_memory);
 	grouping->team = team;
+	grouping->share = team && grouping->plan.ranges.column != NO_COLUMN
+						  ? value_share_start(grouping->pipeline, team, grouping->plan.ranges)
+						  : NULL;
+	MemoryContextSwitchTo(caller);
 	if (grouping->plan.top.sketched_groups == 0 || !group_frequent_rows(grouping))
 		group_rows(grouping);
-
-	MemoryContext caller = MemoryContextSwitchTo(grouping->memory);
-
+	MemoryContextSwitchTo(grouping->memory);
 	if (grouping->plan.top.count > 0)
 		grouping->best_ranks =
 			binaryheap_allocate((int) grouping->plan.top.count, compare_ranks, NULL);

@@ -9,6 +9,7 @@
 
 #include "pg/index/exec/groups/sketch.h"
 #include "pg/index/exec/groups/value_set.h"
+#include "pg/index/exec/parallel/value_share.h"
 
 typedef struct Grouping
 {
@@ -20,7 +21,9 @@ typedef struct Grouping
 	List *value_sets;
 
 	MemoryContext memory; /* of a run */
-	Team *team;           /* or NULL */
+	MemoryContext share_memory;
+	Team *team;        /* or NULL */
+	ValueShare *share; /* if the team divides the rows by their values */
 	TablePool pool;
 	Sketch *sketch; /* while it narrows the rows */
 

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "pg/index/exec/parallel/shared_view.h"
+#include "pg/runtime/memory.h"
 
 /* Each piece repeats the work on its segment's dictionaries, so it should not be too small. */
 #define PIECES_PER_PROCESS_MAX 8
@@ -56,7 +57,7 @@ shared_view_join(SharedView *shared, Visibility *visibility, IndexView *view, Bi
 static void
 add_piece(ViewShare *share, Piece piece)
 {
-	share->pieces = lappend(share->pieces, memcpy(palloc(sizeof(Piece)), &piece, sizeof(Piece)));
+	share->pieces = lappend(share->pieces, COPY_OF(&piece));
 }
 
 static bool

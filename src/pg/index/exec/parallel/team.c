@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 
+#include "optimizer/optimizer.h"
 #include "pgstat.h"
 #include "storage/barrier.h"
 #include "storage/sharedfileset.h"
@@ -28,10 +29,19 @@ typedef struct Post
 	uint32 size;
 } Post;
 
+typedef struct Agreement
+{
+	uint32 size;
+	uint8 bytes[FLEXIBLE_ARRAY_MEMBER];
+} Agreement;
+
 typedef struct SharedTeam
 {
 	Barrier barrier;
+	int planned_workers;
 	pg_atomic_uint32 members;
+	pg_atomic_uint32 draws;
+	dsa_pointer_atomic agreement;
 	dsm_handle segment; /* that all this is in */
 	SharedFileSet files;
 	Post posts[FLEXIBLE_ARRAY_MEMBER];
@@ -44,9 +54,10 @@ team_estimate(CustomScanState *node, ParallelContext *context)
 }
 
 static void
-take_up(CustomScanState *node, SharedTeam *shared)
+take_up(CustomScanState *node, SharedTeam *shared, const ParallelContext *context)
 {
-	((TeamScan *) node)->team = (Team){.shared = shared, .estate = node->ss.ps.state};
+	((TeamScan *) node)->team =
+		(Team){.shared = shared, .estate = node->ss.ps.state, .context = context};
 }
 
 /* If the server has no segment of shared memory to give, it starts no worker either. */
@@ -58,10 +69,13 @@ team_initialize(CustomScanState *node, ParallelContext *context, void *memory)
 	if (!context->seg)
 		return;
 	BarrierInit(&shared->barrier, 0);
+	shared->planned_workers = context->nworkers;
 	pg_atomic_init_u32(&shared->members, 0);
+	pg_atomic_init_u32(&shared->draws, 0);
+	dsa_pointer_atomic_init(&shared->agreement, InvalidDsaPointer);
 	shared->segment = dsm_segment_handle(context->seg);
 	SharedFileSetInit(&shared->files, context->seg);
-	take_up(node, shared);
+	take_up(node, shared, context);
 }
 
 static void
@@ -79,12 +93,20 @@ team_reinitialize(CustomScanState *node, ParallelContext *context, void *memory)
 
 	if (!context->seg)
 		return;
+
+	dsa_area *area = node->ss.ps.state->es_query_dsa;
+	dsa_pointer agreement = dsa_pointer_atomic_read(&shared->agreement);
+
+	if (DsaPointerIsValid(agreement))
+		dsa_free(area, agreement);
 	for (int rank = 0; rank <= context->nworkers; rank++)
-		withdraw(node->ss.ps.state->es_query_dsa, &shared->posts[rank]);
+		withdraw(area, &shared->posts[rank]);
 	BarrierInit(&shared->barrier, 0);
 	pg_atomic_write_u32(&shared->members, 0);
+	pg_atomic_write_u32(&shared->draws, 0);
+	dsa_pointer_atomic_write(&shared->agreement, InvalidDsaPointer);
 	SharedFileSetDeleteAll(&shared->files);
-	take_up(node, shared);
+	take_up(node, shared, context);
 }
 
 void
@@ -93,7 +115,7 @@ team_attach(CustomScanState *node, shm_toc *contents, void *memory)
 	SharedTeam *shared = memory;
 
 	SharedFileSetAttach(&shared->files, dsm_find_mapping(shared->segment));
-	take_up(node, shared);
+	take_up(node, shared, NULL);
 }
 
 bool
@@ -115,6 +137,47 @@ team_join(Team *team)
 	}
 	team->rank = (int) pg_atomic_fetch_add_u32(&team->shared->members, 1);
 	return true;
+}
+
+/* Only the leader knows how many workers it got, and it runs the plan after asking for them. */
+int
+team_expected_size(const Team *team)
+{
+	int workers = team->context ? team->context->nworkers_launched : team->shared->planned_workers;
+
+	return workers + (parallel_leader_participation || workers == 0);
+}
+
+Span
+team_agree(Team *team, Span (*propose)(void *context), void *context)
+{
+	dsa_area *area = team->estate->es_query_dsa;
+	dsa_pointer agreed = dsa_pointer_atomic_read(&team->shared->agreement);
+
+	if (!DsaPointerIsValid(agreed))
+	{
+		Span own = propose(context);
+		dsa_pointer offer = dsa_allocate(area, offsetof(Agreement, bytes) + own.size);
+		Agreement *proposal = dsa_get_address(area, offer);
+
+		proposal->size = own.size;
+		memcpy(proposal->bytes, own.bytes, own.size);
+		if (dsa_pointer_atomic_compare_exchange(&team->shared->agreement, &agreed, offer))
+			agreed = offer;
+		else
+			dsa_free(area, offer);
+	}
+	pg_read_barrier();
+
+	const Agreement *agreement = dsa_get_address(area, agreed);
+
+	return (Span){agreement->bytes, agreement->size};
+}
+
+int
+team_draw(Team *team)
+{
+	return (int) pg_atomic_fetch_add_u32(&team->shared->draws, 1);
 }
 
 Span *

@@ -18,8 +18,9 @@ typedef struct Team
 {
 	struct SharedTeam *shared; /* NULL unless the plan is running under a Gather with its memory */
 	EState *estate;
-	int rank; /* from 0, in the order of joining */
-	int size; /* known after the first exchange */
+	const ParallelContext *context; /* in the leader */
+	int rank;                       /* from 0, in the order of joining */
+	int size;                       /* known after the first exchange */
 	int file_count;
 } Team;
 
@@ -57,6 +58,18 @@ extern bool team_leave(TeamScan *scan);
 
 /* Before any row is read.  False if the others have read them all, and go on without this one. */
 extern bool team_join(Team *team);
+
+/* How many will probably join. */
+extern int team_expected_size(const Team *team);
+
+/*
+ * The bytes of the member that is first to have proposed some.  A later one is not asked for any,
+ * and none waits.  It serves once in each run of the node.
+ */
+extern Span team_agree(Team *team, Span (*propose)(void *context), void *context);
+
+/* Each call, by whichever member, gets the next number from 0. */
+extern int team_draw(Team *team);
 
 /* Waits for every member's bytes, and returns them by rank.  They last until the next exchange. */
 extern Span *team_exchange(Team *team, Span own);
