@@ -18,6 +18,7 @@ typedef struct InternerSlot
 /* A small table is kept emptier still, since a second probe is a mispredicted branch. */
 #define SPARSE_SLOTS_MAX 8192
 
+#define FIRST_SLOTS 64
 #define SHORT_SIZE 8
 #define HASH_BITS 28
 
@@ -25,21 +26,28 @@ static __attribute__((noinline)) void
 grow_slots(Interner *interner)
 {
 	uint32_t factor = interner->slot_mask < SPARSE_SLOTS_MAX / 4 ? 4 : 2;
-	uint32_t mask = interner->slots ? (interner->slot_mask + 1) * factor - 1 : 63;
+	uint32_t mask = interner->slots ? (interner->slot_mask + 1) * factor - 1 : FIRST_SLOTS - 1;
 	InternerSlot *slots = alloc_zeroed(((size_t) mask + 1) * sizeof(InternerSlot));
 
-	for (size_t i = 0; interner->slots && i <= interner->slot_mask; i++)
+	for (size_t first = 0; interner->slots && first <= interner->slot_mask; first += FIRST_SLOTS)
 	{
-		InternerSlot old = interner->slots[i];
-		uint32_t place = old.hash & mask;
+		uint64_t used = 0;
 
-		if (i % 65536 == 0)
+		if (first % 65536 == 0)
 			host_check_cancel();
-		if (old.successor == 0)
-			continue;
-		while (slots[place].successor != 0)
-			place = (place + 1) & mask;
-		slots[place] = old;
+
+		/* A branch on each slot would often be mispredicted. */
+		for (uint32_t i = 0; i < FIRST_SLOTS; i++)
+			used |= (uint64_t) (interner->slots[first + i].successor != 0) << i;
+		for (; used != 0; used &= used - 1)
+		{
+			InternerSlot old = interner->slots[first + __builtin_ctzll(used)];
+			uint32_t place = old.hash & mask;
+
+			while (slots[place].successor != 0)
+				place = (place + 1) & mask;
+			slots[place] = old;
+		}
 	}
 	if (interner->slots)
 		host_free(interner->slots);

@@ -68,14 +68,12 @@ add_extents(Extents *to, const Extents *from)
 		extents_add(to, from->items[i]);
 }
 
-static int
-compare_extents(const void *a, const void *b)
-{
-	BlockNumber left = ((const Extent *) a)->first;
-	BlockNumber right = ((const Extent *) b)->first;
-
-	return (left > right) - (left < right);
-}
+#define ST_SORT sort_extents
+#define ST_ELEMENT_TYPE Extent
+#define ST_COMPARE(a, b) (((a)->first > (b)->first) - ((a)->first < (b)->first))
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
 
 static void
 find_free_pages(Change *change)
@@ -104,7 +102,7 @@ find_free_pages(Change *change)
 		}
 	directory->retired_count = kept;
 
-	qsort(used.items, used.count, sizeof(Extent), compare_extents);
+	sort_extents(used.items, used.count);
 	for (size_t i = 0; i < used.count; i++)
 	{
 		if (used.items[i].first < block)

@@ -15,6 +15,7 @@
 #include "pg/index/storage/log.h"
 #include "pg/index/storage/rewrite.h"
 #include "pg/index/storage/upkeep.h"
+#include "pg/runtime/memory.h"
 
 #if PG_VERSION_NUM < 170000
 #define AmAutoVacuumWorkerProcess IsAutoVacuumWorkerProcess
@@ -324,6 +325,8 @@ upkeep_for_writer(const BitmapIndex *index, bool added_segment)
 	{
 		bool is_long = log_is_long(index, &change.meta);
 
+		/* The next steps should not have to fault the same pages in again. */
+		expect_values_of_size(WRITER_MERGE_MEMORY / 3);
 		if (is_long)
 			seal_oldest_pages(&change);
 		if (is_long || added_segment)
