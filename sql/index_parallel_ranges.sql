@@ -29,7 +29,12 @@ CREATE TABLE parted_1 PARTITION OF parted FOR VALUES WITH (MODULUS 2, REMAINDER 
 INSERT INTO parted TABLE visits;
 CREATE INDEX ON parted_0 USING bitmap (zero, site, visitor, url);
 CREATE INDEX ON parted_1 USING bitmap (url, visitor, site, zero);
-VACUUM ANALYZE parted;
+CREATE TABLE by_url (LIKE visits) PARTITION BY RANGE (url);
+CREATE TABLE by_url_0 PARTITION OF by_url FOR VALUES FROM (MINVALUE) TO ('8');
+CREATE TABLE by_url_1 PARTITION OF by_url DEFAULT;
+INSERT INTO by_url TABLE visits;
+CREATE INDEX ON by_url USING bitmap (zero, url);
+VACUUM ANALYZE parted, by_url;
 
 -- It is called once for each segment, which leaves the workers time to come and take their ranges.
 CREATE FUNCTION dawdle(zero integer) RETURNS integer LANGUAGE plpgsql STABLE PARALLEL SAFE
@@ -66,6 +71,7 @@ CREATE TABLE queries (name, query) AS VALUES
     ('grouping sets', 'SELECT url, site, grouping(url, site), count(*), max(dawdle(zero)) FROM visits GROUP BY CUBE (1, 2)'),
     ('join', 'SELECT name, count(DISTINCT url), max(dawdle(zero)) FROM visits JOIN sites USING (site) GROUP BY 1'),
     ('partitions', 'SELECT url, count(*), max(dawdle(zero)) FROM parted GROUP BY 1'),
+    ('the key of the partitions', 'SELECT url, count(*), max(dawdle(zero)) FROM by_url GROUP BY 1'),
     ('equal but not alike', 'SELECT lower(login), count(*), max(dawdle(zero)) FROM visits GROUP BY login'),
     ('in the order of the table', 'SELECT id, max(dawdle(zero)) FROM visits GROUP BY 1'),
     ('one common value', 'SELECT mostly_one, site, max(dawdle(zero)) FROM visits GROUP BY 1, 2'),
@@ -113,6 +119,6 @@ FROM (VALUES ('SELECT n, site, urls FROM generate_series(1, 3) AS n LEFT JOIN
                (SELECT site, count(DISTINCT url) + max(dawdle(zero)) AS urls FROM visits GROUP BY 1) AS counted ON site < n'))
      AS again (query);
 
-DROP TABLE visits, parted;
+DROP TABLE visits, parted, by_url;
 DROP EXTENSION citext;
 DROP SCHEMA plan_test CASCADE;

@@ -18,10 +18,10 @@
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
+#include "pg/runtime/memory.h"
 #include "pg/shared_filter/fill.h"
 #include "pg/shared_filter/gap.h"
 #include "pg/shared_filter/sources.h"
-#include "pg/runtime/memory.h"
 
 typedef struct Gap
 {

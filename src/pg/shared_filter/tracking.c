@@ -21,8 +21,8 @@
 #include "utils/syscache.h"
 
 #include "pg/runtime/key.h"
-#include "pg/shared_filter/tracking.h"
 #include "pg/runtime/memory.h"
+#include "pg/shared_filter/tracking.h"
 
 #define KNOWN_CONDITIONS 31
 

@@ -331,6 +331,8 @@ narrow_blindly(Pipeline *pipeline, Word *marks)
 	const Term *condition = next < pipeline->row_steps ? pipeline->steps[next].condition : NULL;
 
 	narrow_by_steps(pipeline, 0, next, marks);
+	if (pipeline->restriction && marks_any(marks, pipeline->scope.rows))
+		pipeline->restriction(pipeline->restriction_context, marks);
 	if (condition && condition->sieve)
 		conditions_narrow(&pipeline->scope, list_make1(condition->sieve), marks);
 	if (next == pipeline->row_steps)

@@ -45,6 +45,10 @@ typedef struct Pipeline
 	 */
 	bool defers_checks;
 
+	/* If set, it rules out more rows after the blind steps, and must be blind itself. */
+	void (*restriction)(void *context, Word *marks);
+	void *restriction_context;
+
 	int owing_step; /* the join that is giving its entries, or -1 */
 	bool is_done;
 	double items_given;
@@ -71,7 +75,10 @@ extern void pipeline_stop(Pipeline *pipeline);
 /* The expression at a position of the node's target list. */
 extern Node *pipeline_output(const Pipeline *pipeline, int position);
 
-/* Runs it to the end, in place of ExecProcNode() on its node. */
+/*
+ * Runs it in place of ExecProcNode() on its node.  A sink that has seen enough may set "is_done";
+ * the segment then stays open until the next run, or a source_reset().
+ */
 extern void pipeline_run(Pipeline *pipeline, Sink sink);
 
 /* The parts of that, for a caller that takes one segment at a time. */

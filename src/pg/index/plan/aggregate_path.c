@@ -214,14 +214,20 @@ make_partial_path(const AggregatePath *serial, double *discount)
 
 	if (!rows || !serial->custom.path.parent->consider_parallel)
 		return NULL;
-	*discount = cost / (cost + serial->waived + cost_of_unforeseen_visits(rows));
+
+	Cost visits = cost_of_unforeseen_visits(rows);
+
+	*discount = cost > 0 ? cost / (cost + serial->waived + visits) : 1;
 	if (!divide_rows(rows, cost, *discount, &division))
 		return NULL;
 
 	AggregatePath *path = COPY_OF(serial);
+
+	/* With ranges, every process searches every segment, and visits nearly every changed page. */
 	Cost by_segments = serial->estimate.exchange;
-	Cost by_ranges = serial->estimate.exchange_in_ranges +
-					 (rows->reading.cost - rows->reading.filling) * (1 - 1 / division.divisor);
+	Cost by_ranges =
+		serial->estimate.exchange_in_ranges +
+		(rows->reading.cost - rows->reading.filling + visits) * (1 - 1 / division.divisor);
 
 	if (by_segments <= by_ranges)
 		path->plan.ranges.column = NO_COLUMN;

@@ -33,7 +33,7 @@
 
 #define PAGES_PER_VISIT 1.5
 
-/* Of changed pages of the table. */
+/* Costs of visiting the changed pages of the table. */
 typedef struct Visits
 {
 	Cost spared;     /* by the leader's notes, which a worker lacks */
@@ -66,7 +66,7 @@ workers_for(const RowsPath *rows)
 								   max_parallel_workers_per_gather);
 }
 
-/* Of a leaf's pages, the share that has any of its rows. */
+/* The share of a leaf's pages that have any of its rows. */
 static double
 share_of_pages_met(const RelOptInfo *leaf)
 {

@@ -22,15 +22,18 @@ typedef struct Division
 extern bool divide_rows(const RowsPath *rows, Cost work, double discount, Division *division);
 
 /*
- * Of the table's pages that have changed since its statistics were taken.  No path is charged for
- * those, but workers can share them.  0 if that could not matter.
+ * The cost of visiting the pages that have changed since the table's statistics were taken.  No
+ * path is charged for it, but processes that claim segments share it.  0 if that could not matter.
  */
 extern Cost cost_of_unforeseen_visits(const RowsPath *rows);
 
 /* "custom" is a copy of the serial path, or of one above it.  It becomes one process's. */
 extern void make_partial(CustomPath *custom, const Division *division);
 
-/* For a partial path that gives finished rows, such as whole groups. */
+/*
+ * For a partial path that gives finished rows, such as whole groups.  The Gather's own cost gets
+ * the "discount" too, which one that the server makes above the same path does not.
+ */
 extern Path *make_gather_path(PlannerInfo *root, Path *partial, double rows, double discount);
 
 extern void offer_partial_path(RelOptInfo *rel, Path *path);

@@ -200,20 +200,24 @@ has_range_key(const Estimator *estimator, List *keys)
 	return false;
 }
 
-/* A team hands on its groups as if they spilled, and each member may have nearly all of them. */
+/*
+ * A team hands on its groups as if they spilled, and each member may have nearly all of them.  It
+ * need not if the table "has_ranges".
+ */
 static Cost
-cost_of_spilling(const Estimator *estimator, List *keys, double groups, double state_bytes,
-				 double hashed)
+cost_of_spilling(const Estimator *estimator, List *keys, bool has_ranges, double groups,
+				 double state_bytes, double hashed)
 {
 	double key_bytes = bytes_of_keys(estimator, keys);
 	Cost each = nanoseconds(PER_SPILLED_GROUP + (key_bytes + state_bytes) * PER_KEY_BYTE);
 	bool spills =
 		groups * (BYTES_PER_GROUP + key_bytes + state_bytes) > (double) get_hash_memory_limit();
-	Cost exchange = fmin(groups, hashed / 2) * each * (EXCHANGE_PER_SPILL - spills);
+
+	/* Groups that spill are written and read once in any case. */
+	Cost exchange = fmin(groups, hashed / 2) * each * (EXCHANGE_PER_SPILL - (spills ? 1 : 0));
 
 	estimator->estimate->exchange += exchange;
-	if (!has_range_key(estimator, keys))
-		estimator->estimate->exchange_in_ranges += exchange;
+	estimator->estimate->exchange_in_ranges += has_ranges ? 0 : exchange;
 	return spills ? hashed * each : 0;
 }
 
@@ -268,6 +272,8 @@ cost_of_distinct_values(const Estimator *estimator, int number, PassWork work, d
 {
 	const AggregatePlan *plan = &estimator->shape->plan.aggregates[number];
 	Cost cost = apply_filter(estimator, plan->filter, &work);
+	bool is_sorted = estimator->shape->aggregates[number].kind->of_sorted != NULL;
+	List *group_keys = work.keys;
 	double hashed;
 
 	work.keys = list_copy(work.keys);
@@ -276,8 +282,9 @@ cost_of_distinct_values(const Estimator *estimator, int number, PassWork work, d
 	cost += cost_of_pass(estimator, &work, &hashed);
 
 	double values = groups_of(estimator, work.keys, work.items);
+	bool has_ranges = has_range_key(estimator, is_sorted ? group_keys : work.keys);
 
-	if (estimator->shape->aggregates[number].kind->of_sorted)
+	if (is_sorted)
 	{
 		Cost sorting = nanoseconds(values * log2(values + 1) * PER_SORTED_COMPARISON);
 
@@ -286,7 +293,7 @@ cost_of_distinct_values(const Estimator *estimator, int number, PassWork work, d
 		estimator->estimate->exchange += sorting / groups / 2;
 		estimator->estimate->exchange_in_ranges += sorting / groups / 2;
 	}
-	return cost + cost_of_spilling(estimator, work.keys, values, 0, hashed) +
+	return cost + cost_of_spilling(estimator, work.keys, has_ranges, values, 0, hashed) +
 		   nanoseconds(values * PER_DISTINCT_VALUE);
 }
 
@@ -370,7 +377,8 @@ cost_of_set(const Estimator *estimator, PassWork work, double groups)
 		cost += cost_of_plain_pass(estimator, lfirst_int(cell), work, &hashed);
 		all_hashed += hashed;
 	}
-	return cost + cost_of_spilling(estimator, work.keys, groups, state_bytes, all_hashed);
+	return cost + cost_of_spilling(estimator, work.keys, has_range_key(estimator, work.keys),
+								   groups, state_bytes, all_hashed);
 }
 
 /* See sketch.h.  The rows that it drops must have no expression that could raise an error. */
@@ -403,6 +411,17 @@ suits_sketch(const Estimator *estimator, double groups)
 	return true;
 }
 
+/* The values of one partition then say nothing of the others'. */
+static bool
+orders_partitions(const Estimator *estimator, Node *input)
+{
+	const RelOptInfo *table = estimator->match->request.route->table;
+
+	return table->part_scheme && table->part_scheme->strategy != PARTITION_STRATEGY_HASH &&
+		   list_member(table->partexprs[0],
+					   linitial(in_terms_of_query(estimator->match, list_make1(input))));
+}
+
 /* Of the plain columns that are hashed, the one whose values take the most bytes. */
 static RangesPlan
 choose_ranges(const Estimator *estimator)
@@ -423,7 +442,7 @@ choose_ranges(const Estimator *estimator)
 		int column = plain_column_of(estimator, input);
 
 		needs |= needs_of(&estimator->match->scope, input);
-		if (column == NO_COLUMN ||
+		if (column == NO_COLUMN || orders_partitions(estimator, input) ||
 			!equality_is_of_bytes(plan->keys[key].equals, plan->keys[key].collation))
 			continue;
 
@@ -481,6 +500,7 @@ estimate_groups(Shape *shape, List *inputs, const Match *match, const Reading *r
 	if (suits_sketch(&estimator, estimate.groups))
 	{
 		shape->plan.top.sketched_groups = estimate.groups;
+		shape->plan.ranges.column = NO_COLUMN;
 		estimate.exchange = 0;
 	}
 	if (plan->top.count > 0)

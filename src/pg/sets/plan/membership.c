@@ -10,9 +10,9 @@
 #include "optimizer/optimizer.h"
 
 #include "pg/common/recognize.h"
+#include "pg/runtime/memory.h"
 #include "pg/sets/exec/any_set.h"
 #include "pg/sets/plan/membership.h"
-#include "pg/runtime/memory.h"
 
 bool
 is_fixed_for_scan(PlannerInfo *root, const RelOptInfo *rel, Node *expression)

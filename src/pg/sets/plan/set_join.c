@@ -21,12 +21,12 @@
 
 #include "pg/common/recognize.h"
 #include "pg/common/whole_heap.h"
-#include "pg/sets/stats/scan_work.h"
+#include "pg/runtime/memory.h"
 #include "pg/sets/exec/union_scan.h"
 #include "pg/sets/plan/member_paths.h"
 #include "pg/sets/plan/set_join.h"
 #include "pg/sets/stats/bitmap_selfuncs.h"
-#include "pg/runtime/memory.h"
+#include "pg/sets/stats/scan_work.h"
 
 static Plan *
 plan_union_scan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *targets, List *clauses,

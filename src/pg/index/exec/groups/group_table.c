@@ -17,6 +17,9 @@
 
 #define TRIAL_INTERVAL 8
 
+/* Fewer keys fill the memory only if their states are large, and those are dear to combine. */
+#define PASSED_KEYS_MIN 256
+
 #define STATE_SIZE_MAX 128
 
 typedef struct Waiting
@@ -242,7 +245,7 @@ group_table_spill(GroupTable *table)
 		table->drain(table->drain_context);
 	else
 		write_groups(table);
-	table->passes_through = !table->is_read && !is_trial &&
+	table->passes_through = !table->is_read && !is_trial && table->keys.count >= PASSED_KEYS_MIN &&
 							table->keys_offered < table->keys.count + table->keys.count / 2;
 	forget_groups(table);
 }

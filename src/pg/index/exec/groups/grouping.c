@@ -419,20 +419,15 @@ add_segment(void *context, Word *marks)
 }
 
 static void
-read_rows(Grouping *grouping, Sink sink)
+group_rows(Grouping *grouping)
 {
+	Sink sink = {start_run, add_segment, grouping};
+	ListCell *cell;
+
 	if (grouping->share)
 		value_share_run(grouping->share, sink);
 	else
 		pipeline_run(grouping->pipeline, sink);
-}
-
-static void
-group_rows(Grouping *grouping)
-{
-	ListCell *cell;
-
-	read_rows(grouping, (Sink){start_run, add_segment, grouping});
 
 	MemoryContext caller = MemoryContextSwitchTo(grouping->memory);
 
@@ -472,7 +467,8 @@ group_frequent_rows(Grouping *grouping)
 	bool is_enough = false;
 
 	MemoryContextSwitchTo(caller);
-	read_rows(grouping, (Sink){sketch_clear, sketch_count, sketch});
+	Assert(!grouping->share);
+	pipeline_run(grouping->pipeline, (Sink){sketch_clear, sketch_count, sketch});
 	if (grouping->team)
 		sketch_exchange(sketch, grouping->team);
 	if (sketch_choose(sketch, grouping->plan.top.count))

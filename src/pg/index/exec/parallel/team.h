@@ -63,8 +63,8 @@ extern bool team_join(Team *team);
 extern int team_expected_size(const Team *team);
 
 /*
- * The bytes of the member that is first to have proposed some.  A later one is not asked for any,
- * and none waits.  It serves once in each run of the node.
+ * The bytes of the member that is first to have proposed some.  None waits: each is asked for its
+ * own unless those are there already.  It serves once in each run of the node.
  */
 extern Span team_agree(Team *team, Span (*propose)(void *context), void *context);
 

@@ -12,14 +12,14 @@
 
 #include "access/parallel.h"
 #include "port/pg_bitutils.h"
-#include "utils/memutils.h"
 
 #include "index/narrow.h"
 #include "pg/index/exec/parallel/value_share.h"
 #include "pg/index/exec/search.h"
 
-/* A segment with fewer rows says too little of the others. */
+/* Fewer marked rows say too little.  So many segments are tried for more. */
 #define SAMPLE_ROWS_MIN 256
+#define SAMPLE_TRIES 3
 
 /* About so many rows are looked at, in every so many batches. */
 #define SAMPLE_ROWS 65536
@@ -41,9 +41,7 @@ struct ValueShare
 	Team *team;
 	RangesPlan plan;
 	List *bounds; /* for each range but the last, a Search for the values below its end */
-	List *drawn;  /* the numbers of this member's ranges, and at last one that no range has */
-	int range;    /* that is being read */
-	Sink sink;
+	int range;    /* that this member reads, or is to read next */
 };
 
 /* The work that a segment's codes would make, in bins of neighbouring codes. */
@@ -61,6 +59,7 @@ typedef struct Histogram
 typedef struct Proposal
 {
 	const ValueShare *share;
+	int tries;
 	RecordWriter bounds;
 } Proposal;
 
@@ -81,7 +80,7 @@ weigh_codes(Column *column, const Word *marks, bool repeats_are_free)
 	batch_start(batch, column->rows, marks, NULL);
 	for (uint32 number = 0, done = 0; batch_next(batch); number++, done += batch->count)
 	{
-		/* A part of the rows would not show how many values there are. */
+		/* Some of the batches show where the rows lie, but not how many values there are. */
 		if (!repeats_are_free && number % (batch->marked / SAMPLE_ROWS + 1) != 0)
 			continue;
 		batch_codes(batch, column, codes);
@@ -147,6 +146,8 @@ propose_by_segment(void *context, Word *marks)
 	Scope *scope = &share->pipeline->scope;
 	Column *column = scope->stored[share->plan.column];
 
+	share->pipeline->is_done =
+		scope->marked >= SAMPLE_ROWS_MIN || ++proposal->tries == SAMPLE_TRIES;
 	if (scope->marked < SAMPLE_ROWS_MIN)
 		return;
 
@@ -156,25 +157,44 @@ propose_by_segment(void *context, Word *marks)
 		!write_bounds(histogram, share->team, &scope->types.types[share->plan.column], column,
 					  &proposal->bounds))
 		proposal->bounds.size = 0;
-	share->pipeline->is_done = true;
+}
+
+/* The log has only the latest rows, which need not be like the others. */
+static void
+leave_out_log(void *context, Word *marks)
+{
+	const Pipeline *pipeline = ((ValueShare *) context)->pipeline;
+
+	if (!pipeline->source.open.entry)
+		marks_clear(marks, pipeline->scope.rows);
+}
+
+static void
+read_all_segments(ValueShare *share, void (*restriction)(void *share, Word *marks), Sink sink)
+{
+	Pipeline *pipeline = share->pipeline;
+
+	pipeline->source.reads_all = true;
+	pipeline->restriction = restriction;
+	pipeline->restriction_context = share;
+	pipeline_run(pipeline, sink);
+	source_reset(&pipeline->source);
+	pipeline->source.reads_all = false;
+	pipeline->restriction = NULL;
 }
 
 /* The bounds as the fields of a record; no bytes if there are none. */
 static Span
 propose_bounds(void *context)
 {
-	Proposal proposal = {context};
-	Pipeline *pipeline = proposal.share->pipeline;
+	ValueShare *share = context;
+	Proposal proposal = {share};
 
 	/* Allocated now, the bytes stay in this context as they grow. */
 	MAKE_ROOM(proposal.bounds.bytes, proposal.bounds.room, 1);
-	if (team_expected_size(proposal.share->team) > 1)
-	{
-		pipeline->source.reads_all = true;
-		pipeline_run(pipeline, (Sink){start_nothing, propose_by_segment, &proposal});
-		source_reset(&pipeline->source);
-		pipeline->source.reads_all = false;
-	}
+	if (team_expected_size(share->team) > 1)
+		read_all_segments(share, leave_out_log,
+						  (Sink){start_nothing, propose_by_segment, &proposal});
 	return record_span(&proposal.bounds);
 }
 
@@ -190,7 +210,7 @@ value_share_start(Pipeline *pipeline, Team *team, RangesPlan plan)
 	*share = (ValueShare){pipeline, team, plan};
 
 	/* Drawn before the sample is read, the first range nearly always falls to the leader. */
-	share->drawn = list_make1_int(team_draw(team));
+	share->range = team_draw(team);
 
 	Span bounds = team_agree(team, propose_bounds, share);
 
@@ -211,7 +231,7 @@ value_share_range_count(const ValueShare *share)
 }
 
 static void
-add_own_rows(void *context, Word *marks)
+keep_own_rows(void *context, Word *marks)
 {
 	const ValueShare *share = context;
 	Column *column = share->pipeline->scope.stored[share->plan.column];
@@ -226,29 +246,14 @@ add_own_rows(void *context, Word *marks)
 		own = (CodeRange){own.end, Max(own.end, below.count > 0 ? below.ranges[0].end : 0)};
 	}
 	narrow_to_codes(column, code_set_of_range(own.first, own.end), marks);
-	if (marks_any(marks, column->rows))
-		share->sink.add_segment(share->sink.context, marks);
-}
-
-static int
-nth_range(ValueShare *share, int n)
-{
-	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(share));
-
-	if (n == list_length(share->drawn))
-		share->drawn = lappend_int(share->drawn, team_draw(share->team));
-	MemoryContextSwitchTo(caller);
-	return list_nth_int(share->drawn, n);
 }
 
 /* No run starts again, since a standby has no teams.  So the sink can go on through all of them. */
 void
 value_share_run(ValueShare *share, Sink sink)
 {
-	share->sink = sink;
 	sink.start(sink.context);
-	share->pipeline->source.reads_all = true;
-	for (int i = 0; (share->range = nth_range(share, i)) < value_share_range_count(share); i++)
-		pipeline_run(share->pipeline, (Sink){start_nothing, add_own_rows, share});
-	share->pipeline->source.reads_all = false;
+	sink.start = start_nothing;
+	for (; share->range < value_share_range_count(share); share->range = team_draw(share->team))
+		read_all_segments(share, keep_own_rows, sink);
 }

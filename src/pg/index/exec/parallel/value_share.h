@@ -4,7 +4,8 @@
  *
  * Members that each read some of the segments meet the same groups, and must exchange them.  Where
  * finding the groups is most of the work, it is better for each to read all the segments, and keep
- * the rows of its own range.  A key that has the column is then met by one member alone.
+ * the rows of its own range.  A key that has the column, and compares it by its bytes, is then met
+ * by one member alone.
  */
 #ifndef BITMAP_PG_VALUE_SHARE_H
 #define BITMAP_PG_VALUE_SHARE_H
@@ -22,7 +23,7 @@ extern ValueShare *value_share_start(Pipeline *pipeline, Team *team, RangesPlan 
 
 extern int value_share_range_count(const ValueShare *share);
 
-/* As pipeline_run(), for this member's rows.  Every run gives the same ones. */
+/* As pipeline_run(), for this member's rows.  It may be called only once. */
 extern void value_share_run(ValueShare *share, Sink sink);
 
 #endif
