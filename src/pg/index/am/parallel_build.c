@@ -118,6 +118,12 @@ typedef struct FileWriter
 	BufFile *file;
 } FileWriter;
 
+typedef struct PlacedSegment
+{
+	BlockNumber first_block;
+	SegmentEntry entry;
+} PlacedSegment;
+
 PGDLLEXPORT void pgbitmap_build_worker(dsm_segment *segment, shm_toc *toc);
 
 static void
@@ -365,6 +371,37 @@ wait_for_workers(Leader *leader)
 	WaitForParallelWorkersToFinish(leader->context);
 }
 
+static int
+compare_first_blocks(const void *a, const void *b)
+{
+	BlockNumber left = ((const PlacedSegment *) a)->first_block;
+	BlockNumber right = ((const PlacedSegment *) b)->first_block;
+
+	return (left > right) - (left < right);
+}
+
+/* The processes' segments came in turns.  In the table's order, a query meets a day's rows once. */
+static void
+list_in_table_order(Change *change)
+{
+	Directory *directory = &change->directory;
+	PlacedSegment *placed = palloc(directory->segment_count * sizeof(PlacedSegment));
+
+	for (size_t i = 0; i < directory->segment_count; i++)
+	{
+		PageStream pages;
+		Segment segment;
+
+		CHECK_FOR_INTERRUPTS();
+		pfree(segment_entry_open(change->index, &directory->segments[i], &pages, &segment));
+		page_stream_close(&pages);
+		placed[i] = (PlacedSegment){segment.stored.first_block, directory->segments[i]};
+	}
+	qsort(placed, directory->segment_count, sizeof(PlacedSegment), compare_first_blocks);
+	for (size_t i = 0; i < directory->segment_count; i++)
+		directory->segments[i] = placed[i].entry;
+}
+
 static void
 lead(Leader *leader, Relation heap, IndexInfo *info, BlockNumber blocks, IndexBuildResult *result)
 {
@@ -384,6 +421,7 @@ lead(Leader *leader, Relation heap, IndexInfo *info, BlockNumber blocks, IndexBu
 
 	result->heap_tuples = scan_share(&scan, shares, heap, index, info);
 	wait_for_workers(leader);
+	list_in_table_order(leader->change);
 	result->index_tuples = (double) pg_atomic_read_u64(&shared->rows_done);
 	for (int i = 0; i < workers; i++)
 	{
