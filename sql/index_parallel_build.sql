@@ -46,8 +46,8 @@ SELECT * FROM built('goods_all'), faults;
 
 -- The segments are listed in the table's order, whichever process finished first.
 CREATE TABLE ordered WITH (parallel_workers = 2) AS SELECT n FROM generate_series(1, 30000) AS n;
-CREATE INDEX ON ordered USING bitmap (n) WITH (segment_rows = 1000);
 VACUUM ANALYZE ordered;
+CREATE INDEX ON ordered USING bitmap (n) WITH (segment_rows = 1000);
 SELECT * FROM by_index('SELECT ARRAY(SELECT n FROM ordered WHERE n > 0) = ARRAY(SELECT generate_series(1, 30000))');
 
 -- Each process needs 32 MB, and a worker must be allowed and free.

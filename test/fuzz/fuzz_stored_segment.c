@@ -170,16 +170,18 @@ count_groups(Segment *segment, Word *marks)
 static void
 gather(Segment *segment, Word *marks)
 {
-	CodeGatherer gatherer = {.column = opened(segment, INTEGERS)};
+	Column *column = opened(segment, INTEGERS);
+	CodeGatherer gatherer = {0};
 	Batch *batch = host_alloc(sizeof(Batch));
 	uint32_t codes[BATCH_ROOM];
 
-	if (!gatherer_serves(gatherer.column))
+	if (!gatherer_serves(column))
 		return;
+	gatherer_fit(&gatherer, column);
 	for (batch_start(batch, segment->rows, marks, NULL); batch_next(batch);)
 	{
-		batch_codes(batch, gatherer.column, codes);
-		gatherer_add(&gatherer, codes, batch->count);
+		batch_codes(batch, column, codes);
+		gatherer_add(&gatherer, column, codes, batch->count);
 	}
 	gatherer_take(&gatherer);
 }

@@ -77,8 +77,11 @@ least_cost_of_agg(const Goal *goal, const RowsPath *rows)
 {
 	const GroupingPlan *plan = &goal->shape->plan;
 	Path tuples = {.pathtarget = rows->custom.path.pathtarget};
+	Reading reading = rows->reading;
 
-	cost_tuples(&tuples, rows->match, &rows->reading);
+	/* The server charges a tuple from unnest() or a join no more than any other. */
+	reading.rows = reading.items;
+	cost_tuples(&tuples, rows->match, &reading);
 	return CHEAPER_THAN_AGG *
 		   (tuples.total_cost + rows->reading.items * cpu_operator_cost *
 									(plan->group_key_count + plan->aggregate_count));

@@ -273,7 +273,10 @@ change_drop_segment(Change *change, SegmentEntry *entry)
 {
 	change_retire(change, &entry->body.extents);
 	change_retire(change, &entry->dead.extents);
-	*entry = change->directory.segments[--change->directory.segment_count];
+
+	SegmentEntry *last = &change->directory.segments[--change->directory.segment_count];
+
+	memmove(entry, entry + 1, (last - entry) * sizeof(SegmentEntry));
 }
 
 /* Its pages are written from the last to the first, since each names the next. */

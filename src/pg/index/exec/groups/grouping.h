@@ -9,7 +9,7 @@
 
 #include "pg/index/exec/groups/sketch.h"
 #include "pg/index/exec/groups/value_set.h"
-#include "pg/index/exec/parallel/value_share.h"
+#include "pg/index/exec/groups/value_share.h"
 
 typedef struct Grouping
 {

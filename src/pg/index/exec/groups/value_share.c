@@ -14,7 +14,7 @@
 #include "port/pg_bitutils.h"
 
 #include "index/narrow.h"
-#include "pg/index/exec/parallel/value_share.h"
+#include "pg/index/exec/groups/value_share.h"
 #include "pg/index/exec/search.h"
 
 /* Fewer marked rows say too little.  So many segments are tried for more. */
@@ -188,7 +188,7 @@ static Span
 propose_bounds(void *context)
 {
 	ValueShare *share = context;
-	Proposal proposal = {share};
+	Proposal proposal = {.share = share};
 
 	/* Allocated now, the bytes stay in this context as they grow. */
 	MAKE_ROOM(proposal.bounds.bytes, proposal.bounds.room, 1);
@@ -207,10 +207,8 @@ value_share_start(Pipeline *pipeline, Team *team, RangesPlan plan)
 		.column = plan.column, .kind = SEARCH_LESS, .argument_type = type->class_type};
 	ValueShare *share = palloc(sizeof(ValueShare));
 
-	*share = (ValueShare){pipeline, team, plan};
-
 	/* Drawn before the sample is read, the first range nearly always falls to the leader. */
-	share->range = team_draw(team);
+	*share = (ValueShare){pipeline, team, plan, .range = team_draw(team)};
 
 	Span bounds = team_agree(team, propose_bounds, share);
 
