@@ -35,6 +35,7 @@ $writer->run(<<~"SQL");
 	TRUNCATE items;
 	CALL add_items(1, $rows);
 	DELETE FROM items WHERE id % 5 = 0;
+	SET max_parallel_maintenance_workers = 0;
 	REINDEX INDEX facets;
 	CREATE TABLE other (filler text);
 	ALTER DATABASE template0 ALLOW_CONNECTIONS true;
