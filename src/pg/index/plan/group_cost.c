@@ -488,7 +488,9 @@ estimate_groups(Shape *shape, List *inputs, const Match *match, const Reading *r
 	shape->plan.shares_passes = estimate.groups / plan->set_count > GROUPS_IN_CACHE;
 	if (plan->top.count > 0 && plan->aggregates[plan->top.aggregate].dense_ids)
 		shape->plan.top.count = 0;
-	shape->plan.ranges = choose_ranges(&estimator);
+	shape->plan.ranges = match->request.root->glob->parallelModeOK
+							 ? choose_ranges(&estimator)
+							 : (RangesPlan){.column = NO_COLUMN};
 
 	/* Each member passes over the codes of the others' rows too. */
 	estimate.exchange_in_ranges =
