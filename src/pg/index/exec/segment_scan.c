@@ -8,11 +8,11 @@
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "executor/executor.h"
-#include "optimizer/optimizer.h"
 #include "pgstat.h"
 #include "utils/builtins.h"
 
 #include "pg/common/scan_explain.h"
+#include "pg/index/exec/parallel/team.h"
 #include "pg/index/exec/segment_scan.h"
 #include "pg/index/mvcc/not_null.h"
 
@@ -107,6 +107,15 @@ open_view(SegmentScan *scan)
 	MemoryContextSwitchTo(caller);
 }
 
+static void
+read_log(SegmentScan *scan)
+{
+	MemoryContext caller = MemoryContextSwitchTo(scan->view_memory);
+
+	view_read_log(&scan->view, wanted_columns(&scan->plan));
+	MemoryContextSwitchTo(caller);
+}
+
 /* The snapshot is the same for every run, so a view and its copy of the map stay good for it. */
 bool
 segment_scan_open(SegmentScan *scan)
@@ -115,12 +124,8 @@ segment_scan_open(SegmentScan *scan)
 							 : scan->has_view && view_reopen(&scan->view))
 		return true;
 	open_view(scan);
-
-	MemoryContext caller = MemoryContextSwitchTo(scan->view_memory);
-
 	if (!scan->view_is_shared)
-		view_read_log(&scan->view, wanted_columns(&scan->plan));
-	MemoryContextSwitchTo(caller);
+		read_log(scan);
 	return false;
 }
 
@@ -137,13 +142,8 @@ claim_piece(SegmentScan *scan)
 Word *
 segment_scan_read(SegmentScan *scan, int number, OpenSegment *open)
 {
-	if (scan->view_is_shared && !scan->view.log)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(scan->view_memory);
-
-		view_read_log(&scan->view, wanted_columns(&scan->plan));
-		MemoryContextSwitchTo(caller);
-	}
+	if (scan->view_is_shared)
+		read_log(scan);
 	if (number == view_segment_count(&scan->view))
 		return NULL;
 	if (scan->view_is_shared)
@@ -273,8 +273,7 @@ share_view(CustomScanState *node, ParallelContext *context, void *shared)
 {
 	SegmentScan *scan = (SegmentScan *) node;
 
-	shared_view_init(shared, &scan->view, &scan->visibility,
-					 context->nworkers + (parallel_leader_participation || context->nworkers == 0));
+	shared_view_init(shared, &scan->view, &scan->visibility, processes_with(context->nworkers));
 	scan->share.shared = shared;
 	if (context->seg)
 		on_dsm_detach(context->seg, close_shared_view, PointerGetDatum(scan));

@@ -75,7 +75,7 @@ view_join(IndexView *view, BitmapIndex *index, const Meta *meta)
 void
 view_read_log(IndexView *view, uint32 columns)
 {
-	if (log_row(view->meta.head) == log_row(view->meta.tail))
+	if (view->log || log_row(view->meta.head) == log_row(view->meta.tail))
 		return;
 
 	MemorySegments *segments = memory_segments_start(&view->index->columns, columns);

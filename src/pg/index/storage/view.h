@@ -38,7 +38,10 @@ extern void view_join(IndexView *view, BitmapIndex *index, const Meta *meta);
 /* For a reader of the log alone: it leaves the directory empty. */
 extern void view_open_log(IndexView *view, BitmapIndex *index);
 
-/* Call it before any segment is opened.  Only the "columns" that have a bit can then be read. */
+/*
+ * Call it before any segment is opened.  Only the "columns" that have a bit can then be read, and a
+ * second call does nothing.
+ */
 extern void view_read_log(IndexView *view, uint32 columns);
 
 /* It lets the pages go, and keeps what the view has in memory. */

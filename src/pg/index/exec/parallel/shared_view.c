@@ -65,8 +65,7 @@ claim_log(ViewShare *share, IndexView *view, uint32 columns)
 {
 	if (!pg_atomic_test_set_flag(&share->shared->log_is_claimed))
 		return false;
-	if (!view->log)
-		view_read_log(view, columns);
+	view_read_log(view, columns);
 	for (int i = 0; i < list_length(view->log); i++)
 		add_piece(share, (Piece){true, i, 0, SEGMENT_ROWS_MAX});
 	return view->log != NIL;

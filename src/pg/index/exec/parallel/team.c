@@ -139,13 +139,18 @@ team_join(Team *team)
 	return true;
 }
 
+int
+processes_with(int workers)
+{
+	return workers + (parallel_leader_participation || workers == 0);
+}
+
 /* Only the leader knows how many workers it got, and it runs the plan after asking for them. */
 int
 team_expected_size(const Team *team)
 {
-	int workers = team->context ? team->context->nworkers_launched : team->shared->planned_workers;
-
-	return workers + (parallel_leader_participation || workers == 0);
+	return processes_with(team->context ? team->context->nworkers_launched
+										: team->shared->planned_workers);
 }
 
 Span

@@ -59,6 +59,9 @@ extern bool team_leave(TeamScan *scan);
 /* Before any row is read.  False if the others have read them all, and go on without this one. */
 extern bool team_join(Team *team);
 
+/* How many processes run a plan that has so many workers: the leader may be one. */
+extern int processes_with(int workers);
+
 /* How many will probably join. */
 extern int team_expected_size(const Team *team);
 
