@@ -6,7 +6,7 @@ use experimental 'signatures';
 use List::Util qw(max);
 
 use Bench::Index::Query qw(begin_as own_plan);
-use Bench::Index::Setup qw(add_indexes index_definitions milliseconds run_sql);
+use Bench::Index::Setup qw(add_indexes index_definitions index_size milliseconds run_sql);
 use Bench::Index::Tables qw(kinds queries query_on row_count table_of);
 use Bench::Measure;
 use Bench::Suite qw(:all);
@@ -40,8 +40,9 @@ my sub build ($table)
 
 		run_sql("DROP INDEX IF EXISTS $name");
 		my $time = milliseconds(sub () { ($memory) = Bench::Measure::watch_memory([ $db, $statement ]) });
+		my $size = index_size($table, 'fresh');
 		run_sql("DROP INDEX $name");
-		+{ seconds => $time / 1000, memory => $memory };
+		+{ seconds => $time / 1000, memory => $memory, size => $size };
 	};
 }
 
@@ -62,6 +63,11 @@ for my $kind (kinds())
 	  measure => 'value', unit => 's', target => within(12, 'base'),
 	  ours => sub () { build($whole)->{seconds} },
 	  base => sub () { build($tenth)->{seconds} };
+
+	row "tenfold.size.$kind" => 'its size', needs => [ $whole->{name}, $tenth->{name} ],
+	  measure => 'value', unit => 'MB', target => within(12, 'base'),
+	  ours => sub () { build($whole)->{size} },
+	  base => sub () { build($tenth)->{size} };
 
 	my @memory = (needs => [ $whole->{name} ], measure => 'value', unit => 'MB');
 	my @queries = map { query_on($_, $whole) } grep { $_->{kind} eq $kind } queries();
